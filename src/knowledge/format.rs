@@ -1,0 +1,143 @@
+//! The format of a provider pack.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::api::ApiMapping;
+use super::failures::Failure;
+use crate::model::{AttrPath, Version};
+
+/// Facts about one provider. Several packs for one provider add up.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Pack {
+    /// Always 1.
+    pub format_version: u32,
+    /// The provider's sources without a registry host, in lower case: `bpg/proxmox`.
+    pub sources: Vec<String>,
+    /// How its type names begin, for inputs that name no provider: `proxmox_virtual_environment_`.
+    pub type_prefixes: Vec<String>,
+    /// By type name. `*` stands for any text.
+    #[serde(default)]
+    pub resources: BTreeMap<String, ResourceType>,
+    #[serde(default)]
+    pub api: Vec<ApiMapping>,
+    #[serde(default)]
+    pub failures: Vec<Failure>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ResourceType {
+    /// What destroying one costs.
+    pub worth: Option<Worth>,
+    /// Where `worth` comes from.
+    pub source: Option<String>,
+    #[serde(default)]
+    pub facts: Vec<Fact>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Worth {
+    /// Its contents do not come back when it is created again.
+    HoldsData,
+    /// It exists to be replaced.
+    Disposable,
+}
+
+/// One thing that is true of some attributes of a type.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Fact {
+    pub kind: FactKind,
+    /// Names joined by dots, without indexes. A path covers everything below it.
+    pub paths: Vec<String>,
+    /// The first provider version of which this is true.
+    pub since: Option<String>,
+    /// The first provider version of which this is no longer true.
+    pub fixed_in: Option<String>,
+    /// The default, or the value that an import makes up, as text.
+    pub value: Option<String>,
+    /// The reason, as a clause that starts in lower case and has no full stop.
+    pub why: Option<String>,
+    /// What the user should do, in the same form.
+    pub remedy: Option<String>,
+    /// An argument that cures it, and the HCL to set it to.
+    pub set: Option<Cure>,
+    /// The file, page or report that shows it.
+    pub source: String,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Cure {
+    /// Names joined by dots. It takes its indexes from the attribute that it cures.
+    pub path: String,
+    /// As JSON: `true`, `"text"`.
+    pub value: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum FactKind {
+    /// No import fills it, because the API does not return it.
+    Unreadable,
+    /// The API returns it and the provider does not store it.
+    Dropped,
+    /// An import stores a guess or a default, not the real value.
+    Guessed,
+    /// The provider fills it in on create, so null in a state is a sign of an import.
+    Default,
+    /// A default that `since` introduced, so that older objects have null.
+    AddedDefault,
+    /// It must be set on create, so null in a state is a sign of an import.
+    Required,
+    /// A change of it replaces the object. For plans that name no forcing paths.
+    ForcesReplacement,
+    /// A computed value that should be there, and often is not.
+    OftenEmpty,
+    /// Any change of it in place loses data.
+    DestructiveChange,
+    /// Removing an element of it in place loses data.
+    DestructiveRemoval,
+    /// Removing it in place has an effect that users do not expect, such as a reboot.
+    Disruptive,
+    /// The platform changes it by itself, as with a disk that grows.
+    ChangesItself,
+    /// The API does not keep the order of its elements.
+    Unordered,
+    /// It tells one object from another, or one block of a set from another.
+    Identity,
+    /// A secret, whether or not an input marks it.
+    Sensitive,
+    /// A copy of another attribute, so that its drift is noise.
+    Mirror,
+    /// A counter or a time stamp, so that its drift is noise.
+    Counter,
+    /// Other resources fill it in, so that its drift is noise where they account for it.
+    FilledBySibling,
+}
+
+impl Fact {
+    /// Whether `path` is one of its paths or lies below one.
+    pub fn covers(&self, path: &AttrPath) -> bool {
+        self.paths.iter().any(|listed| {
+            let mut names = path.names();
+            listed.split('.').all(|name| names.next() == Some(name))
+        })
+    }
+
+    /// Whether it is true of `version`. `None` where that depends on a version that is not known.
+    pub fn holds_for(&self, version: Option<Version>) -> Option<bool> {
+        let bound = |text: &Option<String>| text.as_deref().and_then(Version::parse);
+        match (bound(&self.since), bound(&self.fixed_in)) {
+            (None, None) => Some(true),
+            (since, fixed_in) => version.map(|version| {
+                since.is_none_or(|since| version >= since) && fixed_in.is_none_or(|fixed| version < fixed)
+            }),
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! An object's attributes, kept as a range of the input until a rule asks for them.
+//! Most of a plan is no-ops that nobody looks at.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use super::path::AttrPath;
+use super::value::Value;
+
+/// JSON text whose syntax has been checked, inside the buffer of its input.
+#[derive(Clone)]
+pub struct RawJson {
+    buffer: Arc<String>,
+    range: Range<usize>,
+}
+
+impl RawJson {
+    /// `part` must be a slice of `buffer`.
+    pub fn within(buffer: &Arc<String>, part: &str) -> Self {
+        let start = part.as_ptr().addr() - buffer.as_ptr().addr();
+        Self { buffer: Arc::clone(buffer), range: start..start + part.len() }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.buffer[self.range.clone()]
+    }
+
+    /// Readers refuse deeper nesting than the parser takes, so the fallback only keeps a value
+    /// that could not be read from passing for null.
+    pub fn parse(&self) -> Value {
+        Value::from_json(self.text()).unwrap_or(Value::Withheld)
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Attributes {
+    parsed: OnceLock<Value>,
+    raw: Option<RawJson>,
+    /// Plan JSON's `after_unknown` and `*_sensitive` trees, kept only where they mark something.
+    unknown_mask: Option<RawJson>,
+    sensitive_mask: Option<RawJson>,
+    sensitive_paths: Vec<AttrPath>,
+}
+
+impl Attributes {
+    pub fn new(value: Value, sensitive_paths: Vec<AttrPath>) -> Self {
+        Self { parsed: OnceLock::from(value), sensitive_paths, ..Self::default() }
+    }
+
+    pub fn lazy(raw: Option<RawJson>, unknown: Option<RawJson>, sensitive: Option<RawJson>) -> Self {
+        let marking = |mask: Option<RawJson>| mask.filter(|mask| mask.text().contains("true"));
+        Self { raw, unknown_mask: marking(unknown), sensitive_mask: marking(sensitive), ..Self::default() }
+    }
+
+    pub fn with_sensitive_paths(self, sensitive_paths: Vec<AttrPath>) -> Self {
+        Self { sensitive_paths, ..self }
+    }
+
+    /// The whole object, with its unknown parts as [`Value::Unknown`]. Parsed once, then kept.
+    pub fn value(&self) -> &Value {
+        self.parsed.get_or_init(|| self.parse())
+    }
+
+    /// The same without keeping it, for a pass over every object.
+    pub fn peek(&self) -> Cow<'_, Value> {
+        self.parsed.get().map_or_else(|| Cow::Owned(self.parse()), Cow::Borrowed)
+    }
+
+    pub fn at(&self, path: &AttrPath) -> &Value {
+        self.value().at(path)
+    }
+
+    pub fn id(&self) -> Option<&str> {
+        self.value().member("id")?.as_str().filter(|id| !id.is_empty())
+    }
+
+    /// The JSON text, where that is the source, so that a search can rule an object out unparsed.
+    pub fn raw_text(&self) -> Option<&str> {
+        self.raw.as_ref().map(RawJson::text)
+    }
+
+    /// The paths that the source marks as sensitive. The empty path marks everything.
+    pub fn sensitive_paths(&self) -> Vec<AttrPath> {
+        let mut paths = self.sensitive_paths.clone();
+        if let Some(mask) = &self.sensitive_mask {
+            mask.parse().for_each_leaf(&mut |path, mark| {
+                if *mark == Value::Bool(true) {
+                    paths.push(path.clone());
+                }
+            });
+        }
+        paths
+    }
+
+    fn parse(&self) -> Value {
+        let mut value = self.raw.as_ref().map(RawJson::parse).unwrap_or_default();
+        if let Some(mask) = &self.unknown_mask {
+            mark_unknown(&mut value, mask.parse());
+        }
+        value
+    }
+}
+
+/// Plan JSON leaves an unknown member out, and writes an unknown element as null.
+fn mark_unknown(value: &mut Value, mask: Value) {
+    match (value, mask) {
+        (value, Value::Bool(true)) => *value = Value::Unknown,
+        (Value::List(elements), Value::List(marks)) => {
+            elements.iter_mut().zip(marks).for_each(|(element, mark)| mark_unknown(element, mark));
+        }
+        (Value::Object(members), Value::Object(marks)) => {
+            for (name, mark) in marks {
+                match members.get_mut(&name) {
+                    Some(member) => mark_unknown(member, mark),
+                    None if mark == Value::Bool(true) => drop(members.insert(name, Value::Unknown)),
+                    None => {}
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+impl From<Value> for Attributes {
+    fn from(value: Value) -> Self {
+        Self::new(value, Vec::new())
+    }
+}
+
+impl fmt::Debug for Attributes {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.peek().fmt(f)
+    }
+}
+
+impl fmt::Debug for RawJson {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.text())
+    }
+}

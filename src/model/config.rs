@@ -1,0 +1,274 @@
+//! A configuration: read from source files, or the outline that plan JSON carries, which has no spans.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::address::{Address, ModuleStep};
+use super::document::InputId;
+use super::expr::Expr;
+use super::path::{AttrPath, Step};
+use super::version::Version;
+
+#[derive(Debug, Default)]
+pub struct Configuration {
+    pub input: InputId,
+    /// The root module's folder. `None` for an outline, and for the sources inside a saved plan.
+    pub folder: Option<PathBuf>,
+    pub files: Vec<SourceFile>,
+    pub root: Arc<Module>,
+    /// Root variables as the variable files that load by themselves set them. The last file wins.
+    pub variable_values: BTreeMap<String, Argument>,
+    /// The lock file's versions, by provider source without its host.
+    pub locked_providers: BTreeMap<String, Version>,
+}
+
+#[derive(Debug)]
+pub struct SourceFile {
+    /// As the user would type it: below the folder that was given.
+    pub path: PathBuf,
+    /// The text as it is on disk, with its line ends and any UTF-8 mark. Spans index into it.
+    pub text: String,
+    /// False where it is not UTF-8 on disk, lies in a saved plan, or is under `.terraform/`.
+    pub editable: bool,
+}
+
+/// Bytes of `Configuration::files[file]`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Span {
+    pub file: usize,
+    pub range: Range<usize>,
+}
+
+/// One folder of source files, with its overrides merged in. Calls of one folder share it.
+#[derive(Debug, Default)]
+pub struct Module {
+    /// By `[data.]TYPE.NAME`.
+    pub resources: BTreeMap<String, Resource>,
+    pub calls: BTreeMap<String, ModuleCall>,
+    pub locals: BTreeMap<String, Argument>,
+    pub variables: BTreeMap<String, Variable>,
+    pub outputs: BTreeMap<String, OutputBlock>,
+    pub providers: Vec<ProviderBlock>,
+    /// By local name.
+    pub required_providers: BTreeMap<String, RequiredProvider>,
+    /// `from` and `to` of each `moved` block, relative to this module.
+    pub moved: Vec<(AttrPath, AttrPath)>,
+    pub imports: Vec<ImportBlock>,
+    /// A file of it did not parse, so what is not listed here may still be declared.
+    pub incomplete: bool,
+}
+
+/// The arguments and nested blocks of a block, without meta-arguments.
+#[derive(Clone, Debug, Default)]
+pub struct Body {
+    pub arguments: Vec<Argument>,
+    pub blocks: Vec<Block>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Argument {
+    pub name: String,
+    pub name_span: Option<Span>,
+    pub value: Expr,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    /// The block's type. For `dynamic "x"` that is `x`, and `body` is its `content`.
+    pub name: String,
+    /// The keyword and labels.
+    pub header: Option<Span>,
+    /// From the keyword to the closing brace.
+    pub span: Option<Span>,
+    pub dynamic: Option<Dynamic>,
+    pub body: Body,
+}
+
+#[derive(Clone, Debug)]
+pub struct Dynamic {
+    pub for_each: Expr,
+    pub iterator: String,
+}
+
+/// The meta-arguments that resources and module calls have in common.
+#[derive(Clone, Debug, Default)]
+pub struct Meta {
+    pub count: Option<Argument>,
+    pub for_each: Option<Argument>,
+    /// A list of references.
+    pub depends_on: Option<Argument>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Resource {
+    pub block: Block,
+    pub meta: Meta,
+    /// As written: `ignore_changes`, `prevent_destroy`, `replace_triggered_by`, OpenTofu's `enabled`.
+    pub lifecycle: Option<Block>,
+    /// `provisioner` and `connection` blocks, whose expressions read the resource as `self`.
+    pub provisioners: Vec<Block>,
+    /// `NAME[.ALIAS]` from the `provider` argument.
+    pub provider: Option<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ModuleCall {
+    /// Its body holds the module's inputs.
+    pub block: Block,
+    pub meta: Meta,
+    pub source: String,
+    /// `None` where the module is not installed.
+    pub module: Option<Arc<Module>>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Variable {
+    pub default: Option<Argument>,
+    pub sensitive: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct OutputBlock {
+    pub value: Argument,
+    pub sensitive: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ProviderBlock {
+    /// Its `name` is the provider's local name.
+    pub block: Block,
+    pub alias: Option<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct RequiredProvider {
+    /// Without its host, in lower case.
+    pub source: Option<String>,
+    pub constraint: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ImportBlock {
+    pub to: Expr,
+    pub id: Option<Expr>,
+}
+
+/// What a body says about one attribute path.
+#[derive(Clone, Copy, Debug)]
+pub enum Setting<'c> {
+    /// The argument that holds the path, which may go on inside its value.
+    Argument(&'c Argument),
+    /// The path names this block.
+    Block(&'c Block),
+}
+
+impl Configuration {
+    pub fn module(&self, path: &[ModuleStep]) -> Option<&Module> {
+        path.iter().try_fold(&*self.root, |module, step| module.calls.get(&step.name)?.module.as_deref())
+    }
+
+    /// The call that the last step of `path` names.
+    pub fn call(&self, path: &[ModuleStep]) -> Option<&ModuleCall> {
+        let (last, parent) = path.split_last()?;
+        self.module(parent)?.calls.get(&last.name)
+    }
+
+    pub fn resource(&self, address: &Address) -> Option<&Resource> {
+        self.module(address.module())?.resources.get(&address.local_name())
+    }
+
+    /// Every module that is installed, each with its path of calls (without keys), the root first.
+    pub fn modules(&self) -> Vec<(Vec<ModuleStep>, &Module)> {
+        let mut found = vec![(Vec::new(), &*self.root)];
+        let mut next = 0;
+        while let Some((path, module)) = found.get(next).cloned() {
+            for (name, call) in &module.calls {
+                let step = ModuleStep { name: name.clone(), key: None };
+                found.extend(call.module.as_deref().map(|child| ([&path[..], &[step]].concat(), child)));
+            }
+            next += 1;
+        }
+        found
+    }
+
+    pub fn source(&self, span: &Span) -> &str {
+        self.files.get(span.file).and_then(|file| file.text.get(span.range.clone())).unwrap_or_default()
+    }
+}
+
+impl Meta {
+    pub fn repeats(&self) -> bool {
+        self.count.is_some() || self.for_each.is_some()
+    }
+}
+
+impl Resource {
+    pub fn lifecycle_argument(&self, name: &str) -> Option<&Argument> {
+        self.lifecycle.as_ref()?.body.argument(name)
+    }
+
+    /// Whether `ignore_changes` lists the path or something that contains it.
+    pub fn ignores(&self, path: &AttrPath) -> bool {
+        self.lifecycle_argument("ignore_changes").is_some_and(|list| {
+            list.value
+                .listed_paths()
+                .iter()
+                .any(|ignored| path.starts_with(ignored) || matches!(ignored.first_name(), "all" | "*"))
+        })
+    }
+}
+
+impl Body {
+    pub fn argument(&self, name: &str) -> Option<&Argument> {
+        self.arguments.iter().find(|argument| argument.name == name)
+    }
+
+    pub fn blocks_named<'b>(&'b self, name: &str) -> impl Iterator<Item = &'b Block> {
+        self.blocks.iter().filter(move |block| block.name == name)
+    }
+
+    /// Where `path` is set. Blocks are taken by position; where that cannot be done (no index, or
+    /// a dynamic block among them), the first block that sets the rest of the path is taken.
+    pub fn setting(&self, path: &AttrPath) -> Option<Setting<'_>> {
+        let name = path.steps().first()?.name()?;
+        if let Some(argument) = self.argument(name) {
+            return Some(Setting::Argument(argument));
+        }
+        let mut blocks: Vec<&Block> = self.blocks_named(name).collect();
+        let mut rest = &path.steps()[1..];
+        if let [Step::Index(index), inner @ ..] = rest {
+            rest = inner;
+            if blocks.iter().all(|block| block.dynamic.is_none()) {
+                blocks = blocks.get(*index).copied().into_iter().collect();
+            }
+        }
+        if rest.is_empty() {
+            return blocks.first().map(|block| Setting::Block(block));
+        }
+        let rest = AttrPath(rest.to_vec());
+        blocks.into_iter().find_map(|block| block.body.setting(&rest))
+    }
+
+    /// Every expression in the body and its nested blocks.
+    pub fn expressions(&self) -> Vec<&Expr> {
+        let arguments = self.arguments.iter().map(|argument| &argument.value);
+        arguments.chain(self.blocks.iter().flat_map(Block::expressions)).collect()
+    }
+}
+
+impl Block {
+    pub fn expressions(&self) -> Vec<&Expr> {
+        self.dynamic.iter().map(|dynamic| &dynamic.for_each).chain(self.body.expressions()).collect()
+    }
+}
+
+impl<'c> Setting<'c> {
+    pub fn span(self) -> Option<&'c Span> {
+        match self {
+            Setting::Argument(argument) => argument.name_span.as_ref(),
+            Setting::Block(block) => block.header.as_ref(),
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! What one input holds, and how evidence points back into it.
+
+use super::config::Configuration;
+use super::plan::Plan;
+use super::reply::SavedReply;
+use super::schema::Schemas;
+use super::state::State;
+use super::traffic::Log;
+use super::transcript::Transcript;
+
+/// The position of an input in the list that the command was given.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct InputId(pub usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Place {
+    pub input: InputId,
+    /// Counted from 1. JSON on one line has none worth giving.
+    pub line: Option<usize>,
+}
+
+impl InputId {
+    pub fn line(self, line: usize) -> Place {
+        Place { input: self, line: Some(line) }
+    }
+
+    pub fn whole(self) -> Place {
+        Place { input: self, line: None }
+    }
+}
+
+/// One input can hold several documents: a CI log has a plan, a transcript and log lines.
+#[derive(Debug)]
+pub enum Document {
+    Plan(Box<Plan>),
+    State(State),
+    Schemas(Schemas),
+    Configuration(Box<Configuration>),
+    Transcript(Transcript),
+    Log(Box<Log>),
+    Reply(SavedReply),
+    /// The JSON text of one of tfsleuth's own reports. A later layer owns that format.
+    Report(String),
+}
+
+impl Document {
+    /// How a report's list of inputs names this kind.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Document::Plan(plan) => plan.form.name(),
+            Document::State(_) => "state",
+            Document::Schemas(_) => "provider schemas",
+            Document::Configuration(_) => "configuration",
+            Document::Transcript(_) => "terminal output",
+            Document::Log(_) => "debug log",
+            Document::Reply(_) => "API reply",
+            Document::Report(_) => "report",
+        }
+    }
+}

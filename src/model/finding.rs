@@ -1,0 +1,170 @@
+//! What a rule concludes. Nothing here is masked yet, so none of it is printed as it is.
+//!
+//! Prose may name addresses, paths, versions and calls, and may quote messages: all of it is
+//! searched for secrets later. It must not spell out an attribute's value, because a short secret
+//! is known only by where it stands. Values go in a [`Comparison`].
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::address::Address;
+use super::cause::Cause;
+use super::config::Span;
+use super::document::Place;
+use super::path::AttrPath;
+use super::plan::{Action, Change};
+use super::value::Value;
+
+/// How much a finding matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Note,
+    Warning,
+    Error,
+}
+
+/// How well the inputs support a finding's cause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Confidence {
+    Possible,
+    Likely,
+    Certain,
+}
+
+/// One cause at one object, or a fault of the whole run.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub address: Option<Address>,
+    pub deposed: Option<String>,
+    pub action: Option<Action>,
+    pub cause: Cause,
+    pub severity: Severity,
+    pub confidence: Confidence,
+    pub paths: Vec<AttrPath>,
+    /// Where the chain starts: a managed resource, or a data source.
+    pub root: Option<Address>,
+    /// The step before this one in the chain.
+    pub via: Option<Address>,
+    pub to: Option<Address>,
+    /// What happens, as the words after the address: `lacks an address`. Where this is `None`,
+    /// the planned action says it. With no address, it is the whole headline.
+    pub headline: Option<String>,
+    /// The reason, in a sentence that starts in lower case and has no full stop.
+    pub why: String,
+    /// Where in the configuration. By default, the first path's argument, or else the resource.
+    pub span: Option<Span>,
+    /// The words under that source line.
+    pub label: Option<String>,
+    pub comparisons: Vec<Comparison>,
+    pub evidence: Vec<Evidence>,
+    /// The best first.
+    pub remedies: Vec<Remedy>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Evidence {
+    pub text: String,
+    pub place: Place,
+}
+
+/// Where a value was seen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum View {
+    Configuration,
+    Plan,
+    /// The state before the refresh, or the older of two.
+    EarlierState,
+    State,
+    Api,
+}
+
+/// One path as several views have it.
+#[derive(Clone, Debug)]
+pub struct Comparison {
+    pub path: AttrPath,
+    pub views: Vec<(View, Value)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Remedy {
+    pub kind: RemedyKind,
+    /// What to do, in words.
+    pub advice: String,
+    /// What doing so would hide or cost.
+    pub hides: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum RemedyKind {
+    /// The paths to ignore. `fix` widens each to what Terraform really honours.
+    IgnoreChanges(Vec<AttrPath>),
+    /// Each path with the object's real value.
+    SetArguments(Vec<(AttrPath, Value)>),
+    /// A `moved` block from the finding's address to its `to`.
+    Move,
+    /// The same, within one `count`, where the old index is still in use.
+    ShiftIndex,
+    /// A `removed` block that keeps the object.
+    Forget,
+    /// Delete the `depends_on` whose name is at this span.
+    DropDependsOn(Span),
+    /// A change to the configuration that only its author can make.
+    EditConfig,
+    UpgradeProvider,
+    /// A program and its arguments, not yet quoted.
+    Command(Vec<String>),
+    /// A step outside Terraform, or a decision.
+    Advice,
+}
+
+impl Finding {
+    /// An error that the inputs make likely. Set the other fields with struct update syntax.
+    pub fn new(address: Option<&Address>, cause: Cause, why: impl Into<String>) -> Self {
+        Self {
+            address: address.cloned(),
+            deposed: None,
+            action: None,
+            cause,
+            severity: Severity::Error,
+            confidence: Confidence::Likely,
+            paths: Vec::new(),
+            root: None,
+            via: None,
+            to: None,
+            headline: None,
+            why: why.into(),
+            span: None,
+            label: None,
+            comparisons: Vec::new(),
+            evidence: Vec::new(),
+            remedies: Vec::new(),
+        }
+    }
+
+    pub fn about(change: &Change, cause: Cause, why: impl Into<String>) -> Self {
+        let finding = Self::new(Some(&change.address), cause, why);
+        Self { deposed: change.deposed.clone(), action: Some(change.action), ..finding }
+    }
+
+    pub fn destroys(&self) -> bool {
+        self.action.is_some_and(Action::destroys)
+    }
+}
+
+impl Evidence {
+    pub fn new(place: Place, text: impl Into<String>) -> Self {
+        Self { text: text.into(), place }
+    }
+}
+
+impl Remedy {
+    pub fn new(kind: RemedyKind, advice: impl Into<String>) -> Self {
+        Self { kind, advice: advice.into(), hides: None }
+    }
+
+    pub fn hiding(self, hides: impl Into<String>) -> Self {
+        Self { hides: Some(hides.into()), ..self }
+    }
+}

@@ -1,0 +1,62 @@
+//! A state, whichever form it came in.
+
+use super::address::Address;
+use super::attributes::Attributes;
+use super::document::{InputId, Place};
+use super::value::Value;
+
+#[derive(Debug, Default)]
+pub struct State {
+    pub input: InputId,
+    pub serial: Option<u64>,
+    pub lineage: Option<String>,
+    pub objects: Vec<Object>,
+    pub outputs: Vec<Output>,
+    /// It shows only some objects, as `state show` does, so a missing one proves nothing.
+    pub partial: bool,
+}
+
+/// One resource instance as a state records it.
+#[derive(Clone, Debug)]
+pub struct Object {
+    pub address: Address,
+    pub deposed: Option<String>,
+    pub place: Place,
+    /// The provider's source without its host (`bpg/proxmox`), or a bare name in old states.
+    pub provider: Option<String>,
+    pub tainted: bool,
+    pub schema_version: Option<u64>,
+    /// From a flat (version 3) state every scalar is a string. From text, nulls are left out.
+    pub attributes: Attributes,
+    /// The provider's own record, where that is JSON.
+    pub private: Option<Value>,
+}
+
+impl Object {
+    pub fn new(address: Address, attributes: Attributes, place: Place) -> Self {
+        Self {
+            address,
+            deposed: None,
+            place,
+            provider: None,
+            tainted: false,
+            schema_version: None,
+            attributes,
+            private: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Output {
+    pub name: String,
+    pub value: Value,
+    pub sensitive: bool,
+}
+
+/// `registry.terraform.io/BPG/proxmox` as `bpg/proxmox`. Terraform and OpenTofu use different
+/// hosts for the same provider.
+pub fn provider_source(written: &str) -> String {
+    let host_end = written.rmatch_indices('/').nth(1).map_or(0, |(slash, _)| slash + 1);
+    written[host_end..].to_lowercase()
+}

@@ -1,0 +1,3 @@
+//! Tests of the real binary. They form one crate, so that they link once.
+
+mod support;
