@@ -55,12 +55,17 @@ pub struct Module {
     pub required_providers: BTreeMap<String, RequiredProvider>,
     /// `from` and `to` of each `moved` block, relative to this module.
     pub moved: Vec<(AttrPath, AttrPath)>,
+    /// `from` of each `removed` block.
+    pub removed: Vec<AttrPath>,
     pub imports: Vec<ImportBlock>,
+    /// The `backend` or `cloud` block, which may hold credentials.
+    pub backend: Option<Block>,
     /// A file of it did not parse, so what is not listed here may still be declared.
     pub incomplete: bool,
 }
 
-/// The arguments and nested blocks of a block, without meta-arguments.
+/// The arguments and nested blocks of a block, without meta-arguments. JSON syntax cannot tell the
+/// two apart: there a list of objects is read as blocks, and one object as an argument.
 #[derive(Clone, Debug, Default)]
 pub struct Body {
     pub arguments: Vec<Argument>,
@@ -80,7 +85,7 @@ pub struct Block {
     pub name: String,
     /// The keyword and labels.
     pub header: Option<Span>,
-    /// From the keyword to the closing brace.
+    /// From the keyword to the closing brace. In JSON, the object.
     pub span: Option<Span>,
     pub dynamic: Option<Dynamic>,
     pub body: Body,

@@ -1,7 +1,7 @@
 //! Expressions, reduced to what rules and fixes ask: what one refers to, calls, or plainly is.
 
 use super::config::Span;
-use super::path::AttrPath;
+use super::path::{AttrPath, Step};
 use super::value::Value;
 
 #[derive(Clone, Debug)]
@@ -77,6 +77,28 @@ impl Expr {
         }
     }
 
+    /// Follows `steps` into written-out lists and objects, and returns the steps that are left. An
+    /// object is its own first element, because that is how JSON syntax writes a single block.
+    pub fn descend<'s>(&self, steps: &'s [Step]) -> (&Expr, &'s [Step]) {
+        let inner = match (&self.kind, steps.first()) {
+            (ExprKind::List(elements), Some(Step::Index(index))) => elements.get(*index),
+            (ExprKind::Object(_), Some(Step::Index(0))) => Some(self),
+            (ExprKind::Object(members), Some(Step::Attr(name) | Step::Key(name))) => {
+                members.iter().rfind(|(key, _)| key.text() == Some(name)).map(|(_, value)| value)
+            }
+            _ => None,
+        };
+        inner.map_or((self, steps), |inner| inner.descend(&steps[1..]))
+    }
+
+    /// A literal string, number or boolean as text.
+    pub fn text(&self) -> Option<&str> {
+        match &self.kind {
+            ExprKind::Literal(value) => value.scalar_text(),
+            _ => None,
+        }
+    }
+
     /// The value, where it is written out in full.
     pub fn constant(&self) -> Option<Value> {
         match &self.kind {
@@ -84,7 +106,7 @@ impl Expr {
             ExprKind::List(parts) => parts.iter().map(Expr::constant).collect::<Option<_>>().map(Value::List),
             ExprKind::Object(members) => members
                 .iter()
-                .map(|(key, value)| Some((key.constant()?.scalar_text()?.to_owned(), value.constant()?)))
+                .map(|(key, value)| Some((key.text()?.to_owned(), value.constant()?)))
                 .collect::<Option<_>>()
                 .map(Value::Object),
             _ => None,

@@ -1,0 +1,168 @@
+//! Gives the blocks of a module's files their meaning, and merges override files into the rest.
+
+use std::collections::BTreeMap;
+
+use super::Declaration;
+use super::expression::unquote_references;
+use crate::model::config::{
+    Argument, Block, Body, ImportBlock, Meta, Module, ModuleCall, OutputBlock, ProviderBlock,
+    RequiredProvider, Resource, Variable,
+};
+use crate::model::expr::{Expr, ExprKind};
+use crate::model::{AttrPath, Step};
+
+/// Takes each file's declarations with whether it is an override file, those last.
+pub fn assemble(files: Vec<(bool, Vec<Declaration>)>) -> Module {
+    let mut module = Module::default();
+    let mut named: BTreeMap<(String, Vec<String>), Block> = BTreeMap::new();
+    for (overrides, declarations) in files {
+        for Declaration { mut labels, block } in declarations {
+            if labels.is_empty() || block.name == "backend" {
+                add_unnamed(&mut module, block);
+                continue;
+            }
+            if block.name == "provider" {
+                labels.extend(text_of(&block.body, "alias"));
+            }
+            match named.get_mut(&(block.name.clone(), labels.clone())) {
+                Some(base) if overrides => merge(&mut base.body, block.body),
+                Some(_) => {}
+                None => drop(named.insert((block.name.clone(), labels), block)),
+            }
+        }
+    }
+    for ((keyword, labels), block) in named {
+        add_named(&mut module, &keyword, &labels, block);
+    }
+    module
+}
+
+fn add_unnamed(module: &mut Module, mut block: Block) {
+    let body = &mut block.body;
+    match block.name.as_str() {
+        "locals" => module.locals.extend(body.arguments.drain(..).map(|local| (local.name.clone(), local))),
+        "moved" => module.moved.extend(take_path(body, "from").zip(take_path(body, "to"))),
+        "removed" => module.removed.extend(take_path(body, "from")),
+        "import" => {
+            let id = take(body, "id").map(|id| id.value);
+            module.imports.extend(take_references(body, "to").map(|to| ImportBlock { to: to.value, id }));
+        }
+        "required_providers" => {
+            let providers = body.arguments.iter().map(|it| (it.name.clone(), required_provider(&it.value)));
+            module.required_providers.extend(providers);
+        }
+        "backend" | "cloud" => module.backend = Some(block),
+        _ => {}
+    }
+}
+
+fn add_named(module: &mut Module, keyword: &str, labels: &[String], mut block: Block) {
+    let sensitive = text_of(&block.body, "sensitive").is_some_and(|flag| flag == "true");
+    let body = &mut block.body;
+    match (keyword, labels) {
+        ("resource", [_, _]) => drop(module.resources.insert(labels.join("."), resource(block))),
+        ("data" | "ephemeral", [_, _]) => {
+            module.resources.insert(format!("{keyword}.{}", labels.join(".")), resource(block));
+        }
+        ("module", [name]) => {
+            let source = text_of(body, "source").unwrap_or_default();
+            body.arguments.retain(|it| !matches!(it.name.as_str(), "source" | "version" | "providers"));
+            module.calls.insert(name.clone(), ModuleCall { meta: meta(body), source, block, module: None });
+        }
+        ("variable", [name]) => {
+            module.variables.insert(name.clone(), Variable { default: take(body, "default"), sensitive });
+        }
+        ("output", [name]) => {
+            module
+                .outputs
+                .extend(take(body, "value").map(|value| (name.clone(), OutputBlock { value, sensitive })));
+        }
+        ("provider", [name, alias @ ..]) => {
+            take(body, "alias");
+            // Before 0.13 this was the usual place for the constraint.
+            if let Some(version) = take(body, "version") {
+                let required = module.required_providers.entry(name.clone()).or_default();
+                required.constraint = required.constraint.take().or(version.value.text().map(Into::into));
+            }
+            let block = Block { name: name.clone(), ..block };
+            module.providers.push(ProviderBlock { block, alias: alias.first().cloned() });
+        }
+        _ => {}
+    }
+}
+
+fn resource(mut block: Block) -> Resource {
+    let body = &mut block.body;
+    let mut lifecycle = body.blocks.extract_if(.., |block| block.name == "lifecycle").last();
+    for argument in lifecycle.iter_mut().flat_map(|lifecycle| &mut lifecycle.body.arguments) {
+        if matches!(argument.name.as_str(), "ignore_changes" | "replace_triggered_by") {
+            unquote_references(&mut argument.value);
+        }
+    }
+    let is_provisioning = |block: &mut Block| matches!(block.name.as_str(), "provisioner" | "connection");
+    let provisioners = body.blocks.extract_if(.., is_provisioning).collect();
+    let provider = take_references(body, "provider")
+        .and_then(|it| it.value.listed_paths().first().map(|path| path.prefix(2).to_string()));
+    Resource { meta: meta(body), lifecycle, provisioners, provider, block }
+}
+
+fn meta(body: &mut Body) -> Meta {
+    Meta {
+        count: take(body, "count"),
+        for_each: take(body, "for_each"),
+        depends_on: take_references(body, "depends_on"),
+    }
+}
+
+fn required_provider(requirement: &Expr) -> RequiredProvider {
+    let member = |name: &str| match requirement.descend(&[Step::Attr(name.into())]) {
+        (value, []) => value.text(),
+        _ => None,
+    };
+    RequiredProvider {
+        source: member("source").map(without_host),
+        constraint: requirement.text().or(member("version")).map(Into::into),
+    }
+}
+
+/// `NAMESPACE/TYPE` in lower case.
+pub fn without_host(source: &str) -> String {
+    let parts: Vec<&str> = source.split('/').collect();
+    parts[parts.len().saturating_sub(2)..].join("/").to_lowercase()
+}
+
+/// An argument replaces its namesake, and a block all of its type. `lifecycle` merges by argument.
+fn merge(base: &mut Body, mut overriding: Body) {
+    let is_lifecycle = |block: &Block| block.name == "lifecycle";
+    if let Some(lifecycle) = base.blocks.iter_mut().find(|block| is_lifecycle(block)) {
+        for mut block in overriding.blocks.extract_if(.., |block| is_lifecycle(block)) {
+            let is_empty = |value: &Expr| matches!(&value.kind, ExprKind::List(list) if list.is_empty());
+            block.body.arguments.retain(|argument| !is_empty(&argument.value));
+            merge(&mut lifecycle.body, block.body);
+        }
+    }
+    let replaced =
+        |name: &str| overriding.argument(name).is_some() || overriding.blocks_named(name).next().is_some();
+    base.arguments.retain(|argument| !replaced(&argument.name));
+    base.blocks.retain(|block| !replaced(&block.name));
+    base.arguments.extend(overriding.arguments);
+    base.blocks.extend(overriding.blocks);
+}
+
+fn take(body: &mut Body, name: &str) -> Option<Argument> {
+    body.arguments.extract_if(.., |argument| argument.name == name).last()
+}
+
+fn take_references(body: &mut Body, name: &str) -> Option<Argument> {
+    let mut argument = take(body, name)?;
+    unquote_references(&mut argument.value);
+    Some(argument)
+}
+
+fn take_path(body: &mut Body, name: &str) -> Option<AttrPath> {
+    take_references(body, name)?.value.reference().cloned()
+}
+
+fn text_of(body: &Body, name: &str) -> Option<String> {
+    body.argument(name)?.value.text().map(Into::into)
+}
