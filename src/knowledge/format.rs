@@ -65,7 +65,7 @@ pub struct Fact {
     pub why: Option<String>,
     /// What the user should do, in the same form.
     pub remedy: Option<String>,
-    /// An argument that cures it, and the HCL to set it to.
+    /// An argument that cures it, and the value to set it to.
     pub set: Option<Cure>,
     /// The file, page or report that shows it.
     pub source: String,
@@ -124,10 +124,7 @@ pub enum FactKind {
 impl Fact {
     /// Whether `path` is one of its paths or lies below one.
     pub fn covers(&self, path: &AttrPath) -> bool {
-        self.paths.iter().any(|listed| {
-            let mut names = path.names();
-            listed.split('.').all(|name| names.next() == Some(name))
-        })
+        self.paths.iter().any(|listed| path_covers(listed, path))
     }
 
     /// Whether it is true of `version`. `None` where that depends on a version that is not known.
@@ -140,4 +137,10 @@ impl Fact {
             }),
         }
     }
+}
+
+/// Whether `path` is `listed`, which is names joined by dots, or lies below it.
+pub(super) fn path_covers(listed: &str, path: &AttrPath) -> bool {
+    let mut names = path.names();
+    listed.split('.').all(|name| names.next() == Some(name))
 }
