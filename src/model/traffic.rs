@@ -3,6 +3,7 @@
 use super::address::Address;
 use super::document::{InputId, Place};
 use super::transcript::Transcript;
+use super::version::Version;
 
 #[derive(Debug, Default)]
 pub struct Log {
@@ -14,6 +15,25 @@ pub struct Log {
     pub dumps: Vec<Dump>,
     /// Credentials seen in headers and in lines that were not kept, to be masked wherever they occur.
     pub secrets: Vec<String>,
+    /// The last thing that each provider said.
+    pub last_words: Vec<Remark>,
+    /// Plugins that ended with an error, which is the remark's text: `signal: killed`.
+    pub bad_exits: Vec<Remark>,
+    /// Where Terraform says that planning failed.
+    pub plan_failed: Option<Place>,
+    /// What was left out to bound memory, in sentences for the user.
+    pub notices: Vec<String>,
+}
+
+/// One line by or about a provider.
+#[derive(Clone, Debug)]
+pub struct Remark {
+    pub place: Place,
+    /// The provider's short name.
+    pub provider: String,
+    pub text: String,
+    /// How long the log goes on after it.
+    pub seconds_to_end: u64,
 }
 
 /// One HTTP call. Either half is missing where it was not logged or cannot be paired with certainty.
@@ -24,8 +44,70 @@ pub struct Exchange {
     pub resource_type: Option<String>,
     /// Only where the log itself names it.
     pub address: Option<Address>,
+    /// Where the dialect logs the host apart from the URL.
+    pub host: Option<String>,
+    /// The API's name for the call, where one URL serves many: `EC2/DescribeInstances`.
+    pub operation: Option<String>,
     pub request: Option<Request>,
     pub response: Option<Response>,
+    /// How many earlier calls with the same request and status were folded into this one.
+    pub repeats: usize,
+}
+
+impl Exchange {
+    /// The request's line, or else the response's.
+    pub fn place(&self) -> Option<Place> {
+        self.request.as_ref().map(|request| request.place).or(self.response.as_ref().map(|reply| reply.place))
+    }
+
+    pub fn status(&self) -> Option<u16> {
+        self.response.as_ref()?.status
+    }
+}
+
+impl Request {
+    /// The URL without its scheme, host and query.
+    pub fn path(&self) -> &str {
+        url_path(&self.url)
+    }
+}
+
+impl Response {
+    pub fn is_html(&self) -> bool {
+        let opens_page = |body: &str| {
+            let start = body.trim_start().as_bytes();
+            ["<!doctype html", "<html"].iter().any(|tag| {
+                start.get(..tag.len()).is_some_and(|text| text.eq_ignore_ascii_case(tag.as_bytes()))
+            })
+        };
+        // Some servers label everything as HTML, so the label counts only where the body is not shown.
+        match self.body.as_deref() {
+            Some(body) if opens_page(body) => true,
+            Some(body) if !body.trim_start().starts_with('<') || body.trim_start().starts_with("<?xml") => {
+                false
+            }
+            _ => self.content_type.as_deref().is_some_and(|kind| kind.starts_with("text/html")),
+        }
+    }
+}
+
+/// A URL without its scheme, host and query.
+pub fn url_path(url: &str) -> &str {
+    let url = url.split(['?', '#']).next().unwrap_or(url);
+    match url.split_once("://") {
+        Some((_, rest)) => rest.find('/').map_or("", |slash| &rest[slash..]),
+        None => url,
+    }
+}
+
+/// The short name and the version in a plugin's file name, `terraform-provider-NAME_v1.2.3_x5.exe`.
+pub fn plugin_name(file: &str) -> Option<(&str, Option<Version>)> {
+    let (_, rest) = file.rsplit_once("terraform-provider-")?;
+    let rest = rest.trim_end_matches(".exe");
+    Some(match rest.split_once('_') {
+        Some((name, version)) => (name, Version::parse(version)),
+        None => (rest, None),
+    })
 }
 
 #[derive(Clone, Debug)]
