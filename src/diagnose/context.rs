@@ -1,0 +1,47 @@
+//! What every rule is given: one workspace, and what is known about its providers.
+
+use crate::join::Workspace;
+use crate::knowledge::{Fact, FactKind, Knowledge, TypeKnowledge, Worth};
+use crate::model::schema::Field;
+use crate::model::{Address, AttrPath};
+
+/// The two views of one analysis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Focus {
+    /// Why things are destroyed, missing or failing.
+    Explain,
+    /// What changed outside Terraform, with the faults of the state and of the run.
+    Drift,
+}
+
+pub struct Context<'w> {
+    pub workspace: &'w Workspace,
+    pub knowledge: &'w Knowledge,
+    pub focus: Focus,
+}
+
+impl<'w> Context<'w> {
+    pub fn new(workspace: &'w Workspace, knowledge: &'w Knowledge, focus: Focus) -> Self {
+        Self { workspace, knowledge, focus }
+    }
+
+    pub fn known(&self, address: &Address) -> TypeKnowledge<'w> {
+        self.knowledge.of_type(address.type_name(), self.workspace.provider(address))
+    }
+
+    /// The pack's fact about `path`, unless it is known not to be true of the version in use.
+    pub fn fact(&self, address: &Address, kind: FactKind, path: &AttrPath) -> Option<&'w Fact> {
+        let known = self.known(address);
+        // Most types have no such fact, and the version takes a search to find.
+        known.facts(kind).next()?;
+        known.fact(kind, path, self.workspace.provider_version(address))
+    }
+
+    pub fn holds_data(&self, address: &Address) -> bool {
+        self.known(address).worth == Some(Worth::HoldsData)
+    }
+
+    pub fn field(&self, address: &Address, path: &AttrPath) -> Option<&'w Field> {
+        self.workspace.schema(address)?.at(path)
+    }
+}

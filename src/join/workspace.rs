@@ -1,0 +1,201 @@
+//! Everything that the inputs show of one root module, with look-ups by address.
+
+use std::sync::Arc;
+
+use crate::model::config::{Configuration, Resource};
+use crate::model::reply::SavedReply;
+use crate::model::schema::{Field, Schemas};
+use crate::model::traffic::Log;
+use crate::model::transcript::{Event, Transcript};
+use crate::model::{Address, Change, Map, Object, Plan, State, Version};
+
+#[derive(Debug, Default)]
+pub struct Workspace {
+    /// Set only where a report has several.
+    pub name: Option<String>,
+    /// The fullest form of the run's plan.
+    pub plan: Option<Plan>,
+    /// The other forms of the same plan. They can hold secrets that the fullest does not mark.
+    pub other_forms: Vec<Plan>,
+    /// The oldest first.
+    pub states: Vec<State>,
+    /// Read from source files. See [`Workspace::configuration`] for rules that need no spans.
+    pub sources: Option<Arc<Configuration>>,
+    pub schemas: Arc<Schemas>,
+    pub terminal: Vec<Transcript>,
+    pub logs: Vec<Log>,
+    pub replies: Vec<SavedReply>,
+    index: Index,
+}
+
+/// Positions by address. Deposed objects are left out.
+#[derive(Debug, Default)]
+struct Index {
+    changes: Map<Address, usize>,
+    drift: Map<Address, usize>,
+    data_sources: Map<Address, usize>,
+    /// One for each state.
+    objects: Vec<Map<Address, usize>>,
+    /// The transcript, then the event.
+    events: Map<Address, Vec<(usize, usize)>>,
+    instances: Map<String, Vec<Address>>,
+}
+
+impl Workspace {
+    /// Call this once the inputs are in place.
+    pub(super) fn build_index(&mut self) {
+        let of_changes =
+            |list: &[Change]| positions(list.iter().map(|change| (&change.address, &change.deposed)));
+        let of_objects =
+            |list: &[Object]| positions(list.iter().map(|object| (&object.address, &object.deposed)));
+        let mut index = Index {
+            changes: of_changes(self.changes()),
+            drift: of_changes(self.drift()),
+            data_sources: of_objects(self.data_sources()),
+            objects: self.states.iter().map(|state| of_objects(&state.objects)).collect(),
+            ..Index::default()
+        };
+        for (number, transcript) in self.transcripts().enumerate() {
+            for (position, event) in transcript.events.iter().enumerate() {
+                index.events.entry(event.address.clone()).or_default().push((number, position));
+            }
+        }
+        let planned = index.changes.keys().chain(index.data_sources.keys());
+        for address in planned.chain(index.objects.iter().flat_map(Map::keys)).chain(index.events.keys()) {
+            index.instances.entry(address.block()).or_default().push(address.clone());
+        }
+        for instances in index.instances.values_mut() {
+            instances.sort();
+            instances.dedup();
+        }
+        self.index = index;
+    }
+
+    pub fn changes(&self) -> &[Change] {
+        self.plan.as_ref().map_or(&[], |plan| &plan.changes)
+    }
+
+    pub fn drift(&self) -> &[Change] {
+        self.plan.as_ref().map_or(&[], |plan| &plan.drift)
+    }
+
+    pub fn data_sources(&self) -> &[Object] {
+        self.plan.as_ref().map_or(&[], |plan| &plan.data_sources)
+    }
+
+    pub fn change(&self, address: &Address) -> Option<&Change> {
+        self.changes().get(*self.index.changes.get(address)?)
+    }
+
+    pub fn drift_of(&self, address: &Address) -> Option<&Change> {
+        self.drift().get(*self.index.drift.get(address)?)
+    }
+
+    /// A data source's result as this plan read it.
+    pub fn data_source(&self, address: &Address) -> Option<&Object> {
+        self.data_sources().get(*self.index.data_sources.get(address)?)
+    }
+
+    /// The object in the state at this position of `states`.
+    pub fn object_in(&self, state: usize, address: &Address) -> Option<&Object> {
+        self.states[state].objects.get(*self.index.objects.get(state)?.get(address)?)
+    }
+
+    /// The object in the newest state that speaks of it. A plan's `before` is newer still.
+    pub fn object(&self, address: &Address) -> Option<&Object> {
+        for (position, state) in self.states.iter().enumerate().rev() {
+            let found = self.object_in(position, address);
+            if found.is_some() || !state.partial {
+                return found;
+            }
+        }
+        None
+    }
+
+    /// Every instance of a block (see [`Address::block`]) that any input names, in order.
+    pub fn instances(&self, block: &str) -> &[Address] {
+        self.index.instances.get(block).map_or(&[], Vec::as_slice)
+    }
+
+    /// What Terraform said, on the terminal and in logs.
+    pub fn transcripts(&self) -> impl Iterator<Item = &Transcript> {
+        self.terminal.iter().chain(self.logs.iter().map(|log| &log.transcript))
+    }
+
+    /// The progress lines about one instance.
+    pub fn events(&self, address: &Address) -> impl Iterator<Item = &Event> {
+        let positions = self.index.events.get(address).into_iter().flatten();
+        positions.filter_map(|&(transcript, event)| self.transcripts().nth(transcript)?.events.get(event))
+    }
+
+    pub fn outline(&self) -> Option<&Configuration> {
+        self.plan.as_ref()?.outline.as_ref()
+    }
+
+    /// The source files, or else the plan's outline of them.
+    pub fn configuration(&self) -> Option<&Configuration> {
+        self.sources.as_deref().or(self.outline())
+    }
+
+    /// The source files where they declare this resource, or else the outline where that does:
+    /// a module that is not installed is still in the outline.
+    pub fn configuration_of(&self, address: &Address) -> Option<&Configuration> {
+        [self.sources.as_deref(), self.outline()]
+            .into_iter()
+            .flatten()
+            .find(|found| found.resource(address).is_some())
+    }
+
+    pub fn declaration(&self, address: &Address) -> Option<&Resource> {
+        self.configuration_of(address)?.resource(address)
+    }
+
+    pub fn schema(&self, address: &Address) -> Option<&Field> {
+        self.schemas.of(address)
+    }
+
+    /// The provider's source without its host, or its bare name, where an input gives either.
+    pub fn provider(&self, address: &Address) -> Option<&str> {
+        let planned = || self.change(address).or_else(|| self.drift_of(address))?.provider.as_deref();
+        let required = || {
+            let config = self.configuration()?;
+            let module = config.module(address.module()).unwrap_or(&config.root);
+            module.required_providers.get(implied_provider(address))?.source.as_deref()
+        };
+        planned().or_else(|| self.object(address)?.provider.as_deref()).or_else(required)
+    }
+
+    /// The version that serves this resource, where an input shows exactly one.
+    pub fn provider_version(&self, address: &Address) -> Option<Version> {
+        self.version_of_provider(self.provider(address).unwrap_or(implied_provider(address)))
+    }
+
+    /// From what ran, or else the lock file, or else a constraint that pins one release.
+    pub fn version_of_provider(&self, provider: &str) -> Option<Version> {
+        let is_it = |other: &str| short_name(other) == short_name(provider);
+        let seen = self.transcripts().flat_map(|transcript| &transcript.provider_versions);
+        let locked = self.sources.iter().flat_map(|config| &config.locked_providers);
+        let pinned = [self.sources.as_deref(), self.outline()]
+            .into_iter()
+            .flatten()
+            .flat_map(|config| &config.root.required_providers)
+            .filter(|(name, required)| is_it(required.source.as_deref().unwrap_or(name)))
+            .filter_map(|(_, required)| Version::pinned_by(required.constraint.as_deref()?));
+        let named = seen.map(|(name, version)| (name, version)).chain(locked).filter(|(name, _)| is_it(name));
+        named.map(|(_, version)| *version).chain(pinned).next()
+    }
+}
+
+fn positions<'a>(entries: impl Iterator<Item = (&'a Address, &'a Option<String>)>) -> Map<Address, usize> {
+    let current = entries.enumerate().filter(|(_, (_, deposed))| deposed.is_none());
+    current.map(|(position, (address, _))| (address.clone(), position)).collect()
+}
+
+/// The first word of the type, which is how Terraform picks a provider unless told otherwise.
+fn implied_provider(address: &Address) -> &str {
+    address.type_name().split('_').next().unwrap_or_default()
+}
+
+fn short_name(provider: &str) -> &str {
+    provider.rsplit('/').next().unwrap_or(provider)
+}
