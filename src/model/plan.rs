@@ -144,6 +144,9 @@ pub struct Change {
     pub partial: bool,
     /// Lists and runs of blocks whose indexes are not the real ones, because some were hidden.
     pub unindexed: Vec<AttrPath>,
+    /// Maps, objects and strings that are shown only in part: members that are the same on both
+    /// sides, or white space, are hidden. They may look empty, and must not be copied into a fix.
+    pub inexact: Vec<AttrPath>,
 }
 
 impl Change {
@@ -164,6 +167,7 @@ impl Change {
             replace_paths: Vec::new(),
             partial: false,
             unindexed: Vec::new(),
+            inexact: Vec::new(),
         }
     }
 }

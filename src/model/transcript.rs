@@ -2,6 +2,7 @@
 
 use super::address::Address;
 use super::document::{InputId, Place};
+use super::state::Output;
 use super::version::Version;
 
 #[derive(Debug, Default)]
@@ -16,6 +17,19 @@ pub struct Transcript {
     pub panics: Vec<Panic>,
     /// Providers that `init` or a plugin's file name shows, by source or by short name.
     pub provider_versions: Vec<(String, Version)>,
+    /// The root outputs that `apply` printed at its end.
+    pub outputs: Vec<Output>,
+}
+
+impl Transcript {
+    pub fn is_empty(&self) -> bool {
+        self.commands.is_empty()
+            && self.events.is_empty()
+            && self.diagnostics.is_empty()
+            && self.panics.is_empty()
+            && self.provider_versions.is_empty()
+            && self.outputs.is_empty()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,0 +1,128 @@
+//! One resource of a plan or a state, from its header to its closing brace.
+
+use super::body::Body;
+use super::header::{self, Opening, Section};
+use super::legacy::{self, FlatBody};
+use super::run::Run;
+use super::{Line, sides};
+use crate::model::plan::Reason;
+use crate::model::{Action, Attributes, Change, Object, Value};
+
+pub struct Entry {
+    section: Section,
+    change: Change,
+    content: Content,
+}
+
+enum Content {
+    /// Only the header has come. Some summaries list nothing else.
+    Awaited,
+    Nested(Body),
+    Flat(FlatBody),
+}
+
+impl Entry {
+    pub fn open(line: Line, expects_legacy: bool) -> Option<Self> {
+        let text = line.text.trim();
+        if let Some((section, change)) = header::parse(text, line.place) {
+            return Some(Self { section, change, content: Content::Awaited });
+        }
+        if let Some((section, change)) = legacy::header(text, line.place, expects_legacy) {
+            return Some(Self { section, change, content: Content::Flat(FlatBody::default()) });
+        }
+        // An excerpt may start below the header.
+        let opening = header::opening(text).filter(|opening| opening.action.is_some())?;
+        let change = Change::new(opening.address.clone(), Action::NoOp, line.place);
+        let mut entry = Self { section: Section::Unknown, change, content: Content::Awaited };
+        entry.open_body(&opening);
+        Some(entry)
+    }
+
+    /// Returns false where the line is no part of it.
+    pub fn accept(&mut self, line: Line) -> anyhow::Result<bool> {
+        let text = line.text.trim();
+        match &mut self.content {
+            Content::Nested(body) => body.accept(line),
+            Content::Flat(body) => Ok(body.accept(text, self.section)),
+            Content::Awaited => {
+                let is_own =
+                    |opening: &Opening| opening.address.local_name() == self.change.address.local_name();
+                if let Some(opening) = header::opening(text).filter(is_own) {
+                    self.open_body(&opening);
+                    return Ok(true);
+                }
+                if header::annotate(&mut self.change, text) {
+                    return Ok(true);
+                }
+                // An excerpt may go from the header straight to the lines that matter.
+                let mut body = Body::of_resource("{");
+                let is_member =
+                    self.section == Section::Planned && text.contains(" = ") && body.accept(line)?;
+                if is_member {
+                    self.content = Content::Nested(body);
+                    self.change.partial = true;
+                }
+                Ok(is_member)
+            }
+        }
+    }
+
+    pub fn has_open_body(&self) -> bool {
+        matches!(&self.content, Content::Nested(body) if !body.is_closed())
+    }
+
+    pub fn is_complete(&self) -> bool {
+        matches!(&self.content, Content::Nested(body) if body.is_closed())
+    }
+
+    /// Notes that a line could not be read. Returns whether it stood among this resource's values.
+    pub fn note_gap(&mut self) -> bool {
+        self.change.partial |= self.has_open_body();
+        self.has_open_body()
+    }
+
+    fn open_body(&mut self, opening: &Opening) {
+        if let (Section::Unknown, Some(action)) = (self.section, opening.action) {
+            (self.section, self.change.action) = (Section::Planned, action);
+        }
+        self.change.create_before_destroy = opening.create_before_destroy;
+        self.content = Content::Nested(Body::of_resource(opening.rest));
+    }
+
+    pub fn finish(self, run: &mut Run) {
+        let Self { section, mut change, content } = self;
+        let is_modern = !matches!(content, Content::Flat(_));
+        let sides = match content {
+            Content::Awaited => None,
+            Content::Flat(body) => body.finish(change.action),
+            Content::Nested(body) => {
+                change.partial |= !body.is_closed();
+                Some(sides::split(body.finish()))
+            }
+        };
+        let has_values = sides.is_some();
+        change.partial |= sides.as_ref().is_none_or(|sides| sides.is_partial);
+        if let Some(sides) = sides {
+            let side = |value: Value, exists: bool| {
+                if exists { Attributes::new(value, sides.sensitive.clone()) } else { Attributes::default() }
+            };
+            change.before = side(sides.before, !matches!(change.action, Action::Create | Action::Read));
+            change.after = side(sides.after, !matches!(change.action, Action::Delete | Action::Forget));
+            (change.unindexed, change.inexact) = (sides.unindexed, sides.inexact);
+            if change.action == Action::Replace || change.action == Action::Forget {
+                change.replace_paths = sides.forcing;
+            }
+        }
+        match section {
+            Section::Planned => run.add_change(change, is_modern),
+            Section::Drift => run.add_drift(change),
+            Section::Deferred => run.add_deferred(change.address, change.place),
+            Section::State if has_values => run.add_object(Object {
+                deposed: change.deposed,
+                tainted: change.reason == Some(Reason::Tainted),
+                ..Object::new(change.address, change.after, change.place)
+            }),
+            Section::State | Section::Unknown => {}
+        }
+    }
+}

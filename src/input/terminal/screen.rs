@@ -1,0 +1,207 @@
+//! Sorts the lines of one terminal into entries, errors, panics and single lines.
+
+use super::body::Body;
+use super::diagnostic::{self, BoxPart, OpenDiagnostic};
+use super::entry::Entry;
+use super::panic::OpenPanic;
+use super::run::Run;
+use super::{Line, indented, sides};
+use crate::input::Loaded;
+use crate::model::InputId;
+
+pub struct Screen {
+    run: Run,
+    entry: Option<Entry>,
+    outputs: Option<Outputs>,
+    diagnostic: Option<OpenDiagnostic>,
+    panic: Option<OpenPanic>,
+    /// Lines inside a resource that could not be read: the first, and how many.
+    unread: Option<(usize, usize)>,
+}
+
+struct Outputs {
+    body: Body,
+    are_planned: bool,
+}
+
+impl Screen {
+    pub fn new(input: InputId, unit: Option<String>) -> Self {
+        Self {
+            run: Run::new(input, unit),
+            entry: None,
+            outputs: None,
+            diagnostic: None,
+            panic: None,
+            unread: None,
+        }
+    }
+
+    pub fn run(&mut self) -> &mut Run {
+        self.close_all();
+        &mut self.run
+    }
+
+    pub fn is_inside_value(&self) -> bool {
+        self.entry.as_ref().is_some_and(Entry::has_open_body)
+            || self.outputs.as_ref().is_some_and(|outputs| outputs.body.is_nested())
+    }
+
+    pub fn accept(&mut self, line: Line) -> anyhow::Result<bool> {
+        let (_, content) = indented(line.text);
+        if self.continue_values(line)? || self.continue_panic(content) || self.accept_box(line) {
+            return Ok(true);
+        }
+        if content.is_empty() {
+            return Ok(self.diagnostic.as_mut().is_some_and(|open| open.push_unboxed(line.text)));
+        }
+        if self.open_something(line) {
+            return Ok(true);
+        }
+        if let Some(statement) = self.run.recognise(line.text) {
+            // Progress from the other output stream may land in the middle of an entry.
+            if statement.is_progress() && self.is_inside_value() {
+                self.close_diagnostic()
+            } else {
+                self.close_all()
+            }
+            self.run.apply(statement, line.place);
+            return Ok(true);
+        }
+        if self.diagnostic.as_mut().is_some_and(|open| open.push_unboxed(line.text)) {
+            return Ok(true);
+        }
+        self.close_diagnostic();
+        self.note_unread(line, content);
+        Ok(false)
+    }
+
+    pub fn interrupt(&mut self) {
+        if self.diagnostic.as_ref().is_some_and(|open| !open.is_boxed()) {
+            self.close_diagnostic();
+        }
+    }
+
+    pub fn finish(mut self, loaded: &mut Loaded) {
+        self.close_all();
+        if let Some((first, count)) = self.unread {
+            let others = if count > 1 { format!(" and {} more", count - 1) } else { String::new() };
+            loaded.notices.push(format!(
+                "could not read line {first}{others} inside a resource, so values may be missing; \
+                 the text may have been wrapped or edited"
+            ));
+        }
+        self.run.finish(loaded);
+    }
+
+    fn continue_values(&mut self, line: Line) -> anyhow::Result<bool> {
+        if let Some(entry) = &mut self.entry {
+            let is_taken = entry.accept(line)?;
+            if entry.is_complete() {
+                self.close_entry();
+            }
+            return Ok(is_taken);
+        }
+        let Some(outputs) = &mut self.outputs else { return Ok(false) };
+        let is_taken = outputs.body.accept(line)?;
+        if !is_taken {
+            self.close_outputs();
+        }
+        Ok(is_taken)
+    }
+
+    fn continue_panic(&mut self, content: &str) -> bool {
+        let is_taken = self.panic.as_mut().is_some_and(|open| open.accept(content));
+        if !is_taken {
+            self.close_panic();
+        }
+        is_taken
+    }
+
+    fn accept_box(&mut self, line: Line) -> bool {
+        let text = match diagnostic::box_part(line.text) {
+            None => return false,
+            Some(BoxPart::Edge) => {
+                self.close_diagnostic();
+                return true;
+            }
+            Some(BoxPart::Inside(text)) => text,
+        };
+        // A paste may have lost the edges between boxes.
+        let opened = OpenDiagnostic::open(line.place, text, true);
+        if opened.is_some() && self.diagnostic.as_ref().is_none_or(OpenDiagnostic::may_end) {
+            self.close_diagnostic();
+            self.diagnostic = opened;
+            return true;
+        }
+        // An error without a box has bars too, before the values that it quotes.
+        self.diagnostic.as_mut().filter(|open| open.is_boxed()).map(|open| open.push(text)).is_some()
+    }
+
+    fn open_something(&mut self, line: Line) -> bool {
+        let (indentation, content) = indented(line.text);
+        let is_quoted = self.diagnostic.as_ref().is_some_and(|open| open.quotes(indentation));
+        if is_quoted {
+            return false;
+        }
+        if let Some(opened) = OpenDiagnostic::open(line.place, line.text, false) {
+            self.close_all();
+            self.diagnostic = Some(opened);
+        } else if let Some(opened) = OpenPanic::open(line.place, content) {
+            self.close_all();
+            self.panic = Some(opened);
+        } else if let Some(opened) = Entry::open(line, self.run.expects_legacy_entry()) {
+            self.close_all();
+            self.entry = Some(opened);
+        } else if matches!(content, "Changes to Outputs:" | "Outputs:") {
+            self.close_all();
+            self.outputs = Some(Outputs { body: Body::of_outputs(), are_planned: content != "Outputs:" });
+            if content != "Outputs:" {
+                self.run.plan_outputs(line.place);
+            }
+        } else {
+            return false;
+        }
+        true
+    }
+
+    fn note_unread(&mut self, line: Line, content: &str) {
+        let is_markup = content.starts_with("```")
+            || content.starts_with('<')
+            || !content.contains(char::is_alphanumeric);
+        if !is_markup && self.entry.as_mut().is_some_and(Entry::note_gap) {
+            let (first, count) = self.unread.unwrap_or((line.place.line.unwrap_or_default(), 0));
+            self.unread = Some((first, count + 1));
+        }
+    }
+
+    fn close_all(&mut self) {
+        self.close_entry();
+        self.close_outputs();
+        self.close_diagnostic();
+        self.close_panic();
+    }
+
+    fn close_entry(&mut self) {
+        if let Some(entry) = self.entry.take() {
+            entry.finish(&mut self.run);
+        }
+    }
+
+    fn close_outputs(&mut self) {
+        if let Some(Outputs { body, are_planned }) = self.outputs.take() {
+            self.run.add_outputs(sides::split(body.finish()), are_planned);
+        }
+    }
+
+    fn close_diagnostic(&mut self) {
+        for diagnostic in self.diagnostic.take().into_iter().flat_map(OpenDiagnostic::finish) {
+            self.run.add_diagnostic(diagnostic);
+        }
+    }
+
+    fn close_panic(&mut self) {
+        if let Some(panic) = self.panic.take().and_then(OpenPanic::finish) {
+            self.run.add_panic(panic);
+        }
+    }
+}
