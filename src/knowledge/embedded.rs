@@ -10,12 +10,15 @@ use super::{api, failures};
 
 /// The packs that hold facts about resource types.
 const FACTS: &[&str] = &[
+    include_str!("packs/archive.toml"),
     include_str!("packs/aws.toml"),
     include_str!("packs/azurerm.toml"),
     include_str!("packs/confluent.toml"),
     include_str!("packs/confluentcloud.toml"),
+    include_str!("packs/docker.toml"),
     include_str!("packs/google.toml"),
     include_str!("packs/hcloud.toml"),
+    include_str!("packs/kubernetes.toml"),
     include_str!("packs/libvirt.toml"),
     include_str!("packs/local.toml"),
     include_str!("packs/null.toml"),
@@ -29,6 +32,8 @@ const FACTS: &[&str] = &[
     include_str!("packs/sendgrid.toml"),
     include_str!("packs/tencentcloud.toml"),
     include_str!("packs/terraform.toml"),
+    include_str!("packs/time.toml"),
+    include_str!("packs/tls.toml"),
     include_str!("packs/vsphere.toml"),
     include_str!("packs/vultr.toml"),
     include_str!("packs/xenorchestra.toml"),

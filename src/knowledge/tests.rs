@@ -153,3 +153,13 @@ fn it_can_be_shared_between_threads() {
         }
     });
 }
+
+#[test]
+fn the_manuals_example_loads() {
+    let example = include_str!("../../docs/packs.md").split("```").nth(1).unwrap();
+    let mut knowledge = Knowledge::embedded();
+    knowledge.add_pack("widget.toml", example.strip_prefix("toml").unwrap()).unwrap();
+    let known = knowledge.of_type("widget_store", None);
+    assert!(known.fact(FactKind::Unreadable, &path("seed[0].snapshot_id"), None).is_some());
+    assert!(known.fact(FactKind::Unreadable, &path("seed[0].size"), None).is_none());
+}

@@ -59,7 +59,8 @@ impl Lab {
         let mut command = Command::new(self.program);
         command.args(arguments).current_dir(self.root()).stdin(Stdio::null());
         command.env("CHECKPOINT_DISABLE", "1").env("TF_INPUT", "0").env("TF_CLI_ARGS", "-no-color");
-        let output = command.output().unwrap_or_else(|error| panic!("cannot start {}: {error}", self.program));
+        let output =
+            command.output().unwrap_or_else(|error| panic!("cannot start {}: {error}", self.program));
         let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
         assert!(output.status.success(), "{} {arguments:?} failed:\n{stdout}{stderr}", self.program);
         stdout.into_owned()
