@@ -117,6 +117,11 @@ impl Workspace {
         self.index.instances.get(block).map_or(&[], Vec::as_slice)
     }
 
+    /// Every instance that any input names, in no order.
+    pub fn addresses(&self) -> impl Iterator<Item = &Address> {
+        self.index.instances.values().flatten()
+    }
+
     /// What Terraform said, on the terminal and in logs.
     pub fn transcripts(&self) -> impl Iterator<Item = &Transcript> {
         self.terminal.iter().chain(self.logs.iter().map(|log| &log.transcript))

@@ -1,0 +1,129 @@
+//! The steps that every command shares: join the inputs, diagnose, and mask.
+
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result};
+
+use super::load::{self, Loader};
+use crate::diagnose::{Context, Diagnosis, Focus, diagnose};
+use crate::join::{Workspace, assemble};
+use crate::knowledge::Knowledge;
+use crate::model::pattern::AddressPattern;
+use crate::model::{Address, Finding, Set};
+use crate::publish::{Command, FORMAT_VERSION, Input, Masked, Publisher, Report, portable};
+use crate::redact::{Redactor, Secrets};
+
+pub struct Analysis<'k> {
+    pub workspaces: Vec<Workspace>,
+    /// One for each workspace.
+    pub diagnoses: Vec<Diagnosis>,
+    pub redactor: Redactor,
+    knowledge: &'k Knowledge,
+    command: Command,
+    names: Vec<Masked>,
+    kinds: Vec<Vec<&'static str>>,
+    notices: Vec<String>,
+}
+
+/// The embedded packs and the user's own.
+pub fn knowledge(packs: &[PathBuf]) -> Result<Knowledge> {
+    let mut knowledge = Knowledge::embedded();
+    for path in packs {
+        let name = portable(path);
+        let text =
+            std::fs::read_to_string(path).with_context(|| format!("{name}: cannot be read as a pack"))?;
+        knowledge.add_pack(&name, &text)?;
+    }
+    Ok(knowledge)
+}
+
+fn focus(command: Command) -> Focus {
+    if command == Command::Drift { Focus::Drift } else { Focus::Explain }
+}
+
+impl<'k> Analysis<'k> {
+    pub fn new(loader: Loader, knowledge: &'k Knowledge, command: Command, only: &[AddressPattern]) -> Self {
+        let Loader { mut inputs, mut kinds, look_nearby, .. } = loader;
+        let workspaces = assemble(&mut inputs, |inputs| look_nearby.then(|| load::nearby(inputs)).flatten());
+        kinds.resize(inputs.names.len(), vec!["configuration"]);
+        let diagnose = |workspace| diagnose(&Context::new(workspace, knowledge, focus(command)));
+        // The search for secrets is the one pass over every value, so it runs beside the rules.
+        let (secrets, mut diagnoses) = std::thread::scope(|scope| {
+            let worker = std::thread::Builder::new().stack_size(super::STACK_SIZE);
+            let search = worker.spawn_scoped(scope, || Secrets::of(&workspaces, knowledge));
+            let diagnoses: Vec<Diagnosis> = workspaces.iter().map(diagnose).collect();
+            let secrets = match search {
+                Ok(search) => search.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                Err(_) => Secrets::of(&workspaces, knowledge),
+            };
+            (secrets, diagnoses)
+        });
+        let mut notices = inputs.notices;
+        notices.extend(diagnoses.iter_mut().flat_map(|diagnosis| std::mem::take(&mut diagnosis.notices)));
+        if !only.is_empty() {
+            notices.extend(unmatched(only, &workspaces));
+            diagnoses.iter_mut().for_each(|diagnosis| narrow(&mut diagnosis.findings, only));
+        }
+        let redactor = Redactor::new(secrets, diagnoses.iter().flat_map(|diagnosis| &diagnosis.findings));
+        let names = inputs.names.iter().map(|name| redactor.text(name)).collect();
+        Self { workspaces, diagnoses, redactor, knowledge, command, names, kinds, notices }
+    }
+
+    pub fn context<'a>(&'a self, workspace: &'a Workspace) -> Context<'a> {
+        Context::new(workspace, self.knowledge, focus(self.command))
+    }
+
+    pub fn notices(&self) -> Vec<Masked> {
+        self.notices.iter().map(|notice| self.redactor.text(notice)).collect()
+    }
+
+    pub fn report(&self) -> Report {
+        let inputs = self.names.iter().zip(&self.kinds).filter(|(_, kinds)| !kinds.is_empty());
+        let inputs = inputs.map(|(name, kinds)| Input {
+            name: name.clone(),
+            kinds: kinds.iter().copied().map(Masked::fixed).collect(),
+        });
+        let mut report = Report {
+            format_version: FORMAT_VERSION,
+            command: self.command,
+            inputs: inputs.collect(),
+            notices: self.notices(),
+            ..Report::default()
+        };
+        for (workspace, diagnosis) in self.workspaces.iter().zip(&self.diagnoses) {
+            let context = self.context(workspace);
+            let mut publisher = Publisher::new(&context, &self.redactor, &self.names);
+            report.workspaces.push(publisher.summary());
+            report.findings.extend(diagnosis.findings.iter().map(|finding| publisher.finding(finding)));
+        }
+        report
+    }
+
+    /// For a process that is about to end: freeing a large plan piece by piece takes longer than
+    /// writing its report.
+    pub fn abandon(self) {
+        std::mem::forget(self);
+    }
+}
+
+/// Keeps the findings that match, those that they follow from, what follows from them, and faults
+/// of the whole run.
+fn narrow(findings: &mut Vec<Finding>, only: &[AddressPattern]) {
+    let matches = |address: &Address| only.iter().any(|pattern| pattern.matches(address));
+    let wanted =
+        findings.iter().filter(|finding| [&finding.address, &finding.to].into_iter().flatten().any(matches));
+    let mut chains: Set<Address> =
+        wanted.flat_map(|finding| [&finding.address, &finding.root]).flatten().cloned().collect();
+    chains.extend(findings.iter().filter_map(|finding| finding.root.clone()).filter(matches));
+    findings.retain(|finding| {
+        finding.address.is_none()
+            || [&finding.address, &finding.root].into_iter().flatten().any(|at| chains.contains(at))
+    });
+}
+
+/// A mistyped pattern would otherwise read as a clean report.
+fn unmatched(only: &[AddressPattern], workspaces: &[Workspace]) -> Vec<String> {
+    let known = || workspaces.iter().flat_map(Workspace::addresses);
+    let idle = only.iter().filter(|pattern| !known().any(|address| pattern.matches(address)));
+    idle.map(|pattern| format!("--address {pattern} matches no resource in the inputs")).collect()
+}

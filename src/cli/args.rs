@@ -1,0 +1,79 @@
+//! The command line. Help, completions and the man page are all made from it.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use super::output::OutputArgs;
+use crate::model::pattern::AddressPattern;
+
+const EXAMPLES: &str = "\
+Examples:
+  terraform show -json tfplan | tfsleuth        Explain every destruction in a plan
+  tfsleuth plan.txt . debug.log                 Add the configuration and a log for a sharper answer
+  tfsleuth terraform.tfstate .                  Check an import before planning
+  tfsleuth fix plan.json . | git apply          Patch the configuration to keep the objects
+  tfsleuth check plan.json                      Fail a pipeline on an accident
+  tfsleuth drift --recursive live --refresh     Report what changed outside Terraform
+
+Exit codes: 0 done or passed, 1 the gate failed, 2 bad usage or an unreadable input.";
+
+/// Explains why a Terraform or OpenTofu plan destroys something, and how to keep it
+#[derive(Parser)]
+#[command(name = "tfsleuth", version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub explain: ExplainArgs,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Say why things are destroyed, missing or failing (the default)
+    Explain(ExplainArgs),
+    /// Report what changed outside Terraform
+    Drift(ExplainArgs),
+    /// List the causes, or print the manual page of one
+    Causes {
+        /// A cause's id, such as import-gap
+        id: Option<String>,
+    },
+    /// Print the JSON Schema of a file format
+    Schema { of: SchemaKind },
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page, as roff
+    Man,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum SchemaKind {
+    Report,
+    Pack,
+}
+
+#[derive(Args)]
+pub struct ExplainArgs {
+    #[command(flatten)]
+    pub inputs: InputArgs,
+    #[command(flatten)]
+    pub output: OutputArgs,
+}
+
+/// What every command that analyses something takes.
+#[derive(Args, Clone, Default)]
+pub struct InputArgs {
+    /// Plans, states, schemas, logs, API replies and configuration folders, in any order; - is standard input
+    #[arg(value_name = "INPUT")]
+    pub paths: Vec<PathBuf>,
+    /// Only these resources and their chains; * stands for any text [repeatable]
+    #[arg(long, value_name = "PATTERN")]
+    pub address: Vec<AddressPattern>,
+    /// A provider pack of your own [repeatable]
+    #[arg(long, value_name = "FILE")]
+    pub pack: Vec<PathBuf>,
+    /// The terraform or tofu program to start, where one is needed
+    #[arg(long, value_name = "PATH")]
+    pub terraform: Option<PathBuf>,
+}

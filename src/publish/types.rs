@@ -1,0 +1,216 @@
+//! The fields of a report. They are a stored format: add to them, and never take one away.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Cause, Confidence, Severity};
+use crate::redact::Masked;
+
+/// The `format_version` that this release writes.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// What `--format json` prints.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Report {
+    /// Changes only when a field changes its meaning. New fields come without a new version.
+    pub format_version: u32,
+    /// The command that made it.
+    #[serde(default)]
+    pub command: Command,
+    /// The inputs that were read.
+    #[serde(default)]
+    pub inputs: Vec<Input>,
+    /// The settings file that was used.
+    #[serde(default)]
+    pub settings: Option<Masked>,
+    /// Each workspace that was looked at, with or without findings.
+    #[serde(default)]
+    pub workspaces: Vec<WorkspaceSummary>,
+    /// One for each workspace, address, deposed key and cause.
+    pub findings: Vec<Finding>,
+    /// Limits of the answer, such as a file that was skipped.
+    #[serde(default)]
+    pub notices: Vec<Masked>,
+}
+
+/// The command that made a report.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Command {
+    #[default]
+    Explain,
+    Check,
+    Drift,
+}
+
+/// A file, a folder or standard input.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Input {
+    pub name: Masked,
+    /// What it held: `plan JSON`, `state`, `configuration`, `debug log` and so on.
+    pub kinds: Vec<Masked>,
+}
+
+/// One root module's run.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct WorkspaceSummary {
+    /// Null where the report has only one.
+    pub name: Option<Masked>,
+    /// Null where no input is a plan.
+    pub plan: Option<PlanSummary>,
+}
+
+/// How many instances a plan acts on. A replacement counts once, as `replace`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct PlanSummary {
+    pub create: usize,
+    pub update: usize,
+    pub replace: usize,
+    pub delete: usize,
+    pub forget: usize,
+    pub import: usize,
+    #[serde(rename = "move")]
+    pub moved: usize,
+    /// Why the input may be only a part of the plan.
+    pub excerpt: Option<Masked>,
+}
+
+/// One cause at one object, or a fault of the whole run.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Finding {
+    pub workspace: Option<Masked>,
+    /// As Terraform spells it. Null for a fault of the whole run.
+    pub address: Option<Masked>,
+    pub deposed: Option<Masked>,
+    /// What the plan does to the object.
+    pub action: Option<PlannedAction>,
+    pub cause: Cause,
+    pub severity: Severity,
+    pub confidence: Confidence,
+    /// The attribute paths that this cause accounts for.
+    pub paths: Vec<Masked>,
+    /// Where the chain starts: a managed resource, or a data source.
+    pub root: Option<Masked>,
+    /// The step before this one in the chain.
+    pub via: Option<Masked>,
+    /// The new address of an `address-change`.
+    pub to: Option<Masked>,
+    /// What happens, in one line that starts with the address.
+    pub summary: Masked,
+    /// Why it happens.
+    pub why: Masked,
+    /// A pack says that the object's contents do not come back when it is created again.
+    #[serde(default)]
+    pub holds_data: bool,
+    pub location: Option<Location>,
+    /// The values that differ, side by side.
+    #[serde(default)]
+    pub values: Vec<Comparison>,
+    pub evidence: Vec<Evidence>,
+    /// The best first.
+    pub fixes: Vec<Fix>,
+}
+
+/// What a plan does to an object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum PlannedAction {
+    Replace,
+    Delete,
+    Create,
+    Update,
+    Forget,
+}
+
+/// A place in the configuration. Lines and columns count from 1, in characters.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Location {
+    /// From the folder that tfsleuth ran in, with forward slashes.
+    pub file: Masked,
+    pub line: usize,
+    pub column: usize,
+    /// Just past the end.
+    pub end_column: usize,
+    /// The source line in three parts: before the place, the place, and after it.
+    pub source: [Masked; 3],
+    pub label: Option<Masked>,
+}
+
+/// One attribute as several views have it. A long value is cut down to the part that differs.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Comparison {
+    pub path: Masked,
+    pub views: Vec<ViewedValue>,
+}
+
+/// A value, written as HCL.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ViewedValue {
+    /// `configuration`, `plan`, `earlier state`, `state` or `API`.
+    pub view: Masked,
+    pub value: Masked,
+}
+
+/// Something that an input shows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Evidence {
+    pub text: Masked,
+    pub input: Masked,
+    pub line: Option<usize>,
+}
+
+/// Something to do about a finding.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Fix {
+    pub kind: FixKind,
+    pub advice: Masked,
+    /// What it would hide or cost.
+    pub hides: Option<Masked>,
+    /// A command to run, quoted for a POSIX shell.
+    pub command: Option<Masked>,
+    /// Whether `tfsleuth fix` makes this edit without `--unsafe`.
+    pub safe: bool,
+    /// The edit as a unified diff, where the configuration is among the inputs.
+    pub patch: Option<Masked>,
+}
+
+/// The kind of a fix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum FixKind {
+    IgnoreChanges,
+    SetArgument,
+    MovedBlock,
+    RemovedBlock,
+    EditConfig,
+    UpgradeProvider,
+    Command,
+    Advice,
+}
+
+impl Finding {
+    /// Whether the plan destroys the object.
+    pub fn destroys(&self) -> bool {
+        matches!(self.action, Some(PlannedAction::Replace | PlannedAction::Delete))
+    }
+}
+
+impl PlanSummary {
+    /// Replaced or deleted.
+    pub fn destroyed(&self) -> usize {
+        self.replace + self.delete
+    }
+}

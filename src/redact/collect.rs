@@ -1,0 +1,352 @@
+//! Gathers what is secret from every input, whether or not a finding concerns it.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use base64::Engine;
+
+use super::matcher::MIN_LENGTH;
+use crate::join::Workspace;
+use crate::join::trace::{Scope, Trace, trace_expr, trace_path};
+use crate::knowledge::{FactKind, Knowledge};
+use crate::model::config::{Body, Configuration, Module};
+use crate::model::expr::{Expr, ExprKind};
+use crate::model::reply::ReplyContent;
+use crate::model::schema::Field;
+use crate::model::secret::{credentials_in, is_credential_name, is_placeholder, may_hold_credential};
+use crate::model::{Address, AttrPath, Attributes, Map, Plan, Set, Value};
+
+#[derive(Debug, Default)]
+pub struct Secrets {
+    /// Masked wherever they occur.
+    pub(super) strings: Set<String>,
+    /// Paths that an input, a schema or a pack marks.
+    marked: Map<Address, Vec<AttrPath>>,
+    marked_in_type: Map<String, Vec<AttrPath>>,
+    /// Constants in source files that end up in a secret, however short they are.
+    pub(super) literals: Map<PathBuf, Vec<Range<usize>>>,
+}
+
+impl Secrets {
+    pub fn of(workspaces: &[Workspace], knowledge: &Knowledge) -> Self {
+        let mut secrets = Self::default();
+        for workspace in workspaces {
+            Collector { secrets: &mut secrets, workspace, knowledge, traced: Set::default() }.everything();
+        }
+        secrets
+    }
+
+    /// Whether `path` is, or lies in, something marked. Indexes are passed over, because an
+    /// element's index differs between the views.
+    pub(super) fn marks(&self, address: &Address, path: &AttrPath) -> bool {
+        let marks = self.marked.get(address).into_iter().chain(self.marked_in_type.get(address.type_name()));
+        marks.flatten().any(|mark| lies_in(path, mark))
+    }
+
+    fn add(&mut self, secret: &str) {
+        let secret = secret.trim();
+        if secret.len() < MIN_LENGTH || is_placeholder(secret) || !self.strings.insert(secret.into()) {
+            return;
+        }
+        // The random-looking parts of a token, a document or a key are secrets by themselves.
+        let parts = secret.split(|c: char| c.is_whitespace() || "=:,;\"'{}[]@!|&?".contains(c));
+        let random = |part: &&str| part.len() >= 12 && part.contains(|c: char| c.is_ascii_digit());
+        self.strings.extend(parts.filter(random).map(str::to_owned));
+        self.add_inside(secret);
+    }
+
+    fn add_inside(&mut self, text: &str) {
+        for range in credentials_in(text) {
+            let value = &text[range];
+            if !value.starts_with("${") {
+                self.add(value);
+            }
+        }
+    }
+
+    fn add_all(&mut self, value: &Value) {
+        value.for_each_leaf(&mut |_, leaf| leaf.scalar_text().into_iter().for_each(|text| self.add(text)));
+    }
+
+    /// Adds what stands under a credential's name, or is spelled out inside a string.
+    fn add_by_name(&mut self, value: &Value) {
+        if let Some(text) = value.as_str() {
+            self.add_inside(text);
+            decoded(text).inspect(|plain| self.add_inside(plain));
+        }
+        value.elements().iter().for_each(|element| self.add_by_name(element));
+        for (name, member) in value.members() {
+            if is_credential_name(name) || is_named_credential(value, name) {
+                self.add_all(member);
+            } else {
+                self.add_by_name(member);
+            }
+        }
+    }
+}
+
+/// Whether `member` is the value of a pair such as `{"name": "DB_PASSWORD", "value": "..."}`.
+pub fn is_named_credential(pair: &Value, member: &str) -> bool {
+    member.eq_ignore_ascii_case("value")
+        && ["name", "Name", "key", "Key"]
+            .iter()
+            .filter_map(|name| pair.member(name)?.as_str())
+            .any(is_credential_name)
+}
+
+/// The text inside a string that is wholly base64, as start-up scripts often are.
+pub fn decoded(text: &str) -> Option<String> {
+    let bytes = (text.len() >= 16).then(|| base64::prelude::BASE64_STANDARD.decode(text).ok())??;
+    String::from_utf8(bytes).ok()
+}
+
+fn lies_in(path: &AttrPath, mark: &AttrPath) -> bool {
+    let mut names = path.names();
+    mark.names().all(|name| names.next() == Some(name))
+}
+
+fn dotted(path: &str) -> AttrPath {
+    path.split('.').fold(AttrPath::default(), |path, name| path.child(name))
+}
+
+fn sensitive_fields(field: &Field, path: &AttrPath, found: &mut Vec<AttrPath>) {
+    for (name, inner) in &field.fields {
+        let mut inside = Vec::new();
+        sensitive_fields(inner, &path.child(name), &mut inside);
+        // A path through a map has a key that no schema can name.
+        let whole =
+            inner.sensitive || (inner.shape == crate::model::schema::Shape::Map && !inside.is_empty());
+        found.extend(if whole { vec![path.child(name)] } else { inside });
+    }
+}
+
+struct Collector<'w> {
+    secrets: &'w mut Secrets,
+    workspace: &'w Workspace,
+    knowledge: &'w Knowledge,
+    /// The marks already followed to their source, by block.
+    traced: Set<(String, AttrPath)>,
+}
+
+impl Collector<'_> {
+    fn everything(&mut self) {
+        let workspace = self.workspace;
+        for plan in workspace.plan.iter().chain(&workspace.other_forms) {
+            self.plan(plan);
+        }
+        for state in &workspace.states {
+            state.objects.iter().for_each(|object| self.object(&object.address, &object.attributes));
+            state.outputs.iter().for_each(|output| self.named(&output.name, output.sensitive, &output.value));
+        }
+        for config in [workspace.sources.as_deref(), workspace.outline()].into_iter().flatten() {
+            self.configuration(config);
+        }
+        for log in &workspace.logs {
+            log.secrets.iter().for_each(|secret| self.secrets.add(secret));
+        }
+        for reply in &workspace.replies {
+            if let ReplyContent::Data(value) = &reply.content {
+                self.secrets.add_by_name(value);
+            }
+        }
+    }
+
+    fn plan(&mut self, plan: &Plan) {
+        for change in plan.changes.iter().chain(&plan.drift) {
+            self.object(&change.address, &change.before);
+            self.object(&change.address, &change.after);
+            // Text shows the id that a secret was imported by, and withholds the secret itself.
+            if let Some(id) = change.importing.as_ref().and_then(|importing| importing.id.as_deref())
+                && change.before.value().any(&|value| *value == Value::Withheld)
+                && change.before.id() != Some(id)
+            {
+                self.secrets.add(id);
+            }
+        }
+        plan.data_sources.iter().for_each(|object| self.object(&object.address, &object.attributes));
+        for output in plan.outputs.iter().chain(&plan.prior_outputs) {
+            self.named(&output.name, output.sensitive, &output.value);
+        }
+        for (name, value) in &plan.variables {
+            let declared = plan.outline.as_ref().and_then(|outline| outline.root.variables.get(name));
+            self.named(name, declared.is_some_and(|variable| variable.sensitive), value);
+        }
+    }
+
+    fn named(&mut self, name: &str, sensitive: bool, value: &Value) {
+        if sensitive || is_credential_name(name) {
+            self.secrets.add_all(value)
+        } else {
+            self.secrets.add_by_name(value)
+        }
+    }
+
+    fn object(&mut self, address: &Address, attributes: &Attributes) {
+        let mut marks = attributes.sensitive_paths();
+        if !marks.is_empty() {
+            self.secrets.marked.entry(address.clone()).or_default().extend(marks.iter().cloned());
+        }
+        let exact = marks.len();
+        marks.extend(self.marks_of_type(address).iter().cloned());
+        if marks.is_empty() && attributes.raw_text().is_some_and(|json| !may_hold_credential(json)) {
+            return;
+        }
+        let value = attributes.peek();
+        self.secrets.add_by_name(&value);
+        marks[..exact].iter().for_each(|mark| self.secrets.add_all(value.at(mark)));
+        if marks.len() > exact {
+            value.for_each_leaf(&mut |path, leaf| {
+                if marks[exact..].iter().any(|mark| lies_in(path, mark)) {
+                    self.secrets.add_all(leaf);
+                }
+            });
+        }
+        if let Some(config) = self.workspace.sources.as_deref() {
+            marks.retain(|mark| self.traced.insert((address.block(), mark.clone())));
+            marks.iter().for_each(|mark| self.written(config, &trace_path(self.workspace, address, mark)));
+        }
+    }
+
+    fn marks_of_type(&mut self, address: &Address) -> &[AttrPath] {
+        if !self.secrets.marked_in_type.contains_key(address.type_name()) {
+            let known = self.knowledge.of_type(address.type_name(), self.workspace.provider(address));
+            let by_pack = known.facts(FactKind::Sensitive).flat_map(|fact| &fact.paths).map(String::as_str);
+            let by_hint = known.import_hints().iter().filter(|hint| hint.sensitive).map(|hint| hint.path);
+            let mut marks: Vec<AttrPath> = by_pack.map(dotted).chain(by_hint.map(dotted)).collect();
+            let schemas = &self.workspace.schemas;
+            for schema in [&schemas.resources, &schemas.data_sources]
+                .iter()
+                .filter_map(|all| all.get(address.type_name()))
+            {
+                sensitive_fields(schema, &AttrPath::default(), &mut marks);
+            }
+            self.secrets.marked_in_type.insert(address.type_name().into(), marks);
+        }
+        &self.secrets.marked_in_type[address.type_name()]
+    }
+
+    fn configuration(&mut self, config: &Configuration) {
+        for (name, argument) in &config.variable_values {
+            let sensitive = config.root.variables.get(name).is_some_and(|variable| variable.sensitive);
+            self.expression(
+                config,
+                &Scope::default(),
+                &argument.value,
+                sensitive || is_credential_name(name),
+            );
+        }
+        for (path, module) in config.modules() {
+            self.module(config, &Scope::module_level(&path), module);
+        }
+    }
+
+    fn module<'c>(&mut self, config: &'c Configuration, scope: &Scope<'c>, module: &'c Module) {
+        for (name, variable) in &module.variables {
+            let given = config.call(&scope.module).and_then(|call| call.block.body.argument(name));
+            let secret = variable.sensitive || is_credential_name(name);
+            variable
+                .default
+                .iter()
+                .for_each(|default| self.expression(config, scope, &default.value, secret));
+            if let Some((given, (_, caller))) = given.zip(scope.module.split_last()).filter(|_| secret) {
+                self.expression(config, &Scope::module_level(caller), &given.value, true);
+            }
+        }
+        for (name, local) in &module.locals {
+            self.expression(config, scope, &local.value, is_credential_name(name));
+        }
+        for (name, output) in &module.outputs {
+            let constant = matches!(output.value.value.kind, ExprKind::Literal(_));
+            self.expression(
+                config,
+                scope,
+                &output.value.value,
+                constant && (output.sensitive || is_credential_name(name)),
+            );
+        }
+        for provider in &module.providers {
+            self.body(
+                config,
+                scope,
+                &provider.block.body,
+                self.workspace.schemas.providers.get(&provider.block.name),
+            );
+        }
+        let resources = module
+            .resources
+            .values()
+            .flat_map(|resource| resource.provisioners.iter().chain([&resource.block]));
+        for block in resources.chain(module.calls.values().map(|call| &call.block)) {
+            self.body(config, scope, &block.body, None);
+        }
+        for import in &module.imports {
+            let target =
+                import.to.listed_paths().first().and_then(|to| to.to_string().parse::<Address>().ok());
+            // The id of a type that has secrets may be the secret itself.
+            if let Some((id, target)) = import.id.as_ref().zip(target)
+                && self.workspace.plan.as_ref().is_none_or(|plan| plan.outline.is_none())
+                && !self.marks_of_type(&target).is_empty()
+            {
+                self.expression(config, scope, id, true);
+            }
+        }
+    }
+
+    fn body<'c>(
+        &mut self,
+        config: &'c Configuration,
+        scope: &Scope<'c>,
+        body: &'c Body,
+        schema: Option<&Field>,
+    ) {
+        let field = |name: &str| schema?.fields.get(name);
+        let names_credential = |name: &str| {
+            let given = body.argument(name).and_then(|argument| argument.value.constant());
+            given.is_some_and(|given| given.as_str().is_some_and(is_credential_name))
+        };
+        for argument in &body.arguments {
+            let secret = is_credential_name(&argument.name)
+                || field(&argument.name).is_some_and(|field| field.sensitive)
+                || (argument.name == "value" && ["name", "key"].into_iter().any(names_credential));
+            self.expression(config, scope, &argument.value, secret);
+        }
+        body.blocks.iter().for_each(|block| self.body(config, scope, &block.body, field(&block.name)));
+    }
+
+    fn expression<'c>(&mut self, config: &'c Configuration, scope: &Scope<'c>, expr: &'c Expr, secret: bool) {
+        match &expr.kind {
+            _ if secret => self.written(config, &trace_expr(self.workspace, config, scope.clone(), expr)),
+            ExprKind::Literal(value) => self.secrets.add_by_name(value),
+            ExprKind::Object(members) => members.iter().for_each(|(key, value)| {
+                let named = key.constant().is_some_and(|key| key.as_str().is_some_and(is_credential_name));
+                self.expression(config, scope, value, named);
+            }),
+            kind => {
+                let secret = matches!(kind, ExprKind::Call { name, .. } if name == "sensitive");
+                expr.parts().into_iter().for_each(|part| self.expression(config, scope, part, secret));
+            }
+        }
+    }
+
+    /// Records the constants that a secret is made from.
+    fn written(&mut self, config: &Configuration, trace: &Trace) {
+        for literal in &trace.literals {
+            let ExprKind::Literal(value) = &literal.kind else { continue };
+            if value.is_empty() || matches!(value, Value::Bool(_)) {
+                continue;
+            }
+            // Among several, a constant may be only a key, a separator or a format.
+            let plain_word = |text: &str| {
+                text.chars().all(|c| c.is_ascii_lowercase() || matches!(c, '_' | '-' | '.' | '/'))
+            };
+            if trace.literals.len() == 1 || !value.as_str().is_some_and(plain_word) {
+                self.secrets.add_all(value);
+            }
+            if let Some((span, file)) =
+                literal.span.as_ref().and_then(|span| Some((span, config.files.get(span.file)?)))
+            {
+                self.secrets.literals.entry(file.path.clone()).or_default().push(span.range.clone());
+            }
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! The sentences that sum a report up, shared by the formats that people read.
+
+use super::entries::Entry;
+use crate::model::{Cause, Severity};
+use crate::publish::{Command, Evidence, PlanSummary, Report};
+
+/// `1 object`, `2 objects`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub fn severity_name(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Note => "note",
+    }
+}
+
+/// `plan.json` or `debug.log:12`.
+pub fn evidence_place(evidence: &Evidence) -> String {
+    evidence.line.map_or_else(|| evidence.input.to_string(), |line| format!("{}:{line}", evidence.input))
+}
+
+/// `plan.json (plan JSON), config (configuration)`, with the settings file.
+pub fn inputs_line(report: &Report) -> String {
+    const MOST: usize = 12;
+    let kinds = |kinds: &[_]| kinds.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
+    let inputs =
+        report.inputs.iter().take(MOST).map(|input| format!("{} ({})", input.name, kinds(&input.kinds)));
+    let more = (report.inputs.len() > MOST).then(|| format!("{} more", report.inputs.len() - MOST));
+    let settings = report.settings.iter().map(|file| format!("{file} (settings)"));
+    inputs.chain(more).chain(settings).collect::<Vec<_>>().join(", ")
+}
+
+fn plans(report: &Report) -> impl Iterator<Item = &PlanSummary> {
+    report.workspaces.iter().filter_map(|workspace| workspace.plan.as_ref())
+}
+
+/// `2 to create, 1 to replace`, over all workspaces. `None` where no input is a plan.
+pub fn plan_line(report: &Report) -> Option<String> {
+    plans(report).next()?;
+    let total = |count: fn(&PlanSummary) -> usize, verb: &str| {
+        let total: usize = plans(report).map(count).sum();
+        (total > 0).then(|| format!("{total} to {verb}"))
+    };
+    let parts = [
+        total(|plan| plan.import, "import"),
+        total(|plan| plan.moved, "move"),
+        total(|plan| plan.create, "create"),
+        total(|plan| plan.update, "change in place"),
+        total(|plan| plan.replace, "replace"),
+        total(|plan| plan.delete, "destroy"),
+        total(|plan| plan.forget, "forget"),
+    ];
+    let parts: Vec<String> = parts.into_iter().flatten().collect();
+    Some(if parts.is_empty() { "no changes listed".into() } else { parts.join(", ") })
+}
+
+/// One line that says where things stand, and no more than the inputs show.
+pub fn verdict(report: &Report, entries: &[Entry]) -> String {
+    let problems = entries.iter().filter(|entry| entry.severity() > Severity::Note).count();
+    let destroyed: usize = plans(report).map(PlanSummary::destroyed).sum();
+    let fault = |wanted: fn(Cause) -> bool| {
+        report.findings.iter().any(|finding| wanted(finding.cause) && finding.severity > Severity::Note)
+    };
+    let standing = if report.command == Command::Drift {
+        return format!("{} found.", counted(problems, "problem"));
+    } else if fault(|cause| cause == Cause::IncompletePlan) {
+        match destroyed {
+            0 => "The plan is incomplete, so it does not show what would be destroyed.".into(),
+            _ => format!("The plan is incomplete, and destroys at least {}.", counted(destroyed, "object")),
+        }
+    } else if destroyed > 0 {
+        format!("{} will be destroyed.", counted(destroyed, "object"))
+    } else if fault(Cause::is_run_fault) {
+        "This run cannot be trusted.".into()
+    } else if plans(report).any(|plan| plan.excerpt.is_some()) {
+        "This part of the plan destroys nothing; the rest was not seen.".into()
+    } else if plans(report).next().is_some() {
+        "Nothing is destroyed.".into()
+    } else {
+        "No plan was given, so this does not show what would be destroyed.".into()
+    };
+    match problems {
+        0 if destroyed > 0 => standing,
+        0 => format!("No problems found. {standing}"),
+        _ => format!("{} found. {standing}", counted(problems, "problem")),
+    }
+}

@@ -1,0 +1,206 @@
+//! The report for a terminal, in the manner of rustc. It is always styled: the caller's stream
+//! strips the colours where they are not wanted.
+
+use std::io::{self, Write};
+
+use annotate_snippets::{AnnotationKind, Element, Group, Level, Renderer, Snippet};
+use anstyle::Style;
+use comfy_table::Table;
+
+use super::entries::{Entry, entries};
+use super::summary::{counted, evidence_place, inputs_line, plan_line, severity_name, verdict};
+use crate::model::{Confidence, Severity};
+use crate::publish::{Comparison, Finding, Fix, Location, Masked, PlannedAction, Report};
+
+/// Prose is wrapped to fit a line of about 100 columns, with its gutter and label.
+const WIDTH: usize = 84;
+/// Longer lists of objects and values end in a count. `--format json` has them all.
+const MOST_OBJECTS: usize = 12;
+const MOST_VALUES: usize = 6;
+const MOST_INDENT: usize = 6;
+
+pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let entries = entries(&report.findings);
+    let mut text = String::new();
+    let mut workspace = &None;
+    for entry in &entries {
+        if entry.leads()[0].workspace != *workspace {
+            workspace = &entry.leads()[0].workspace;
+            text += &format!(
+                "{}\n\n",
+                bold(&format!("In {}:", workspace.as_deref().unwrap_or("the main workspace")))
+            );
+        }
+        text += &rendered(entry);
+        text += "\n\n";
+    }
+    if entries.iter().filter(|entry| entry.severity() > Severity::Note).count() > 1 {
+        text += &format!("{}\n\n", table(&entries));
+    }
+    text += &format!("Read: {}\n", inputs_line(report));
+    text.extend(plan_line(report).map(|line| format!("Plan: {line}\n")));
+    text += &format!("{}\n", bold(&verdict(report, &entries)));
+    out.write_all(inert(&text).as_bytes())
+}
+
+/// A CI runner obeys `##[...]` anywhere in a log, and a line that starts with `::`.
+pub fn inert(text: &str) -> String {
+    let line = |line: &str| {
+        let line = line.replace("##[", "# #[").replace("##vso[", "# #vso[");
+        if line.trim_start().starts_with("::") { line.replacen("::", ": :", 1) } else { line }
+    };
+    text.split_inclusive('\n').map(line).collect()
+}
+
+fn bold(text: &str) -> String {
+    let style = Style::new().bold();
+    format!("{style}{text}{style:#}")
+}
+
+fn rendered(entry: &Entry) -> String {
+    let leads = entry.leads();
+    let groups: Vec<Group> = leads
+        .iter()
+        .enumerate()
+        .map(|(position, lead)| {
+            let level = match lead.severity {
+                Severity::Error => Level::ERROR,
+                Severity::Warning => Level::WARNING,
+                Severity::Note => Level::NOTE,
+            };
+            let title =
+                if position == 0 { lead.summary.as_str() } else { "the same object has another cause" };
+            let mut group =
+                Group::with_title(level.primary_title(title).id(lead.cause.id())).elements(body(lead));
+            if position + 1 == leads.len() {
+                group = group.elements(others(entry)).elements(effects(entry));
+            }
+            group
+        })
+        .collect();
+    let renderer = Renderer::styled().term_width(240);
+    groups.into_iter().map(|group| renderer.render(&[group])).collect::<Vec<_>>().join("\n")
+}
+
+fn labelled(label: &'static str, text: String) -> Element<'static> {
+    Level::NOTE.with_name(label).message(text).into()
+}
+
+fn body(finding: &Finding) -> Vec<Element<'_>> {
+    let mut elements: Vec<Element> = finding.location.iter().map(snippet).collect();
+    let doubt = if finding.confidence == Confidence::Possible { " (possible, not proven)" } else { "" };
+    elements.push(labelled("why", wrapped(&format!("{}{doubt}", finding.why))));
+    if !finding.values.is_empty() {
+        elements.push(labelled("values", shortened(finding.values.iter().map(side_by_side), MOST_VALUES)));
+    }
+    for evidence in &finding.evidence {
+        elements.push(labelled(
+            "evidence",
+            wrapped(&format!("{} ({})", evidence.text, evidence_place(evidence))),
+        ));
+    }
+    for (position, fix) in finding.fixes.iter().enumerate() {
+        elements.push(labelled(if position == 0 { "fix" } else { "or" }, advice(fix)));
+    }
+    elements
+}
+
+fn snippet(location: &Location) -> Element<'_> {
+    let [before, place, after] = &location.source;
+    let annotation = AnnotationKind::Primary
+        .span(before.len()..before.len() + place.len())
+        .label(location.label.as_deref());
+    let source = Snippet::source(format!("{before}{place}{after}"));
+    source.path(location.file.as_str()).line_start(location.line).annotation(annotation).into()
+}
+
+fn side_by_side(comparison: &Comparison) -> String {
+    let width = comparison.views.iter().map(|view| view.view.len()).max().unwrap_or_default();
+    let views = comparison.views.iter().map(|view| format!("\n  {:width$}  {}", view.view, view.value));
+    views.fold(comparison.path.to_string(), |text, line| text + &line)
+}
+
+fn advice(fix: &Fix) -> String {
+    let hides = fix.hides.as_ref().map(|hides| format!(" ({hides})")).unwrap_or_default();
+    let mut text = wrapped(&format!("{}{hides}", fix.advice));
+    text.extend(fix.command.iter().map(|command| format!("\n  {command}")));
+    text
+}
+
+fn name(finding: &Finding) -> String {
+    let address = finding.address.as_deref().unwrap_or("the run");
+    finding.to.as_ref().map_or_else(|| address.to_owned(), |to| format!("{address} -> {to}"))
+}
+
+fn others(entry: &Entry) -> Option<Element<'static>> {
+    let others = entry.objects[1..].iter().map(|causes| name(causes[0]));
+    (others.len() > 0).then(|| labelled("likewise", shortened(others, MOST_OBJECTS)))
+}
+
+fn effects(entry: &Entry) -> Option<Element<'static>> {
+    let lines = entry.effects.iter().map(|effect| {
+        let finding = effect.finding;
+        let paths: Vec<&str> = finding.paths.iter().map(Masked::as_str).collect();
+        let how = match (finding.action, &paths[..]) {
+            (_, []) => finding.cause.id().to_owned(),
+            (Some(PlannedAction::Update), _) => format!("{}, in place", paths.join(", ")),
+            _ => paths.join(", "),
+        };
+        format!("{}{} ({how})", "  ".repeat(effect.depth.min(MOST_INDENT)), name(finding))
+    });
+    let heading = format!("{} replaced as a result", counted(lines.len(), "more object"));
+    (lines.len() > 0).then(|| labelled("chain", format!("{heading}\n{}", shortened(lines, MOST_OBJECTS))))
+}
+
+fn shortened(lines: impl ExactSizeIterator<Item = String>, most: usize) -> String {
+    let more =
+        lines.len().checked_sub(most).filter(|&more| more > 0).map(|more| format!("… and {more} more"));
+    lines.take(most).chain(more).collect::<Vec<_>>().join("\n")
+}
+
+/// Breaks at spaces, but never inside backticks, so that what is to be pasted stays whole.
+fn wrapped(text: &str) -> String {
+    let (mut lines, mut column, mut in_code) = (String::new(), 0, false);
+    let words = text.split(|c| {
+        in_code ^= c == '`';
+        c == '\n' || (c == ' ' && !in_code)
+    });
+    for word in words.filter(|word| !word.is_empty()) {
+        let width = word.chars().count();
+        if column > 0 {
+            let fits = column + 1 + width <= WIDTH;
+            lines.push(if fits { ' ' } else { '\n' });
+            column = if fits { column + 1 } else { 0 };
+        }
+        lines.push_str(word);
+        column += width;
+    }
+    lines
+}
+
+fn table(entries: &[Entry]) -> String {
+    const MOST_ROWS: usize = 30;
+    let problems = entries.iter().filter(|entry| entry.severity() > Severity::Note);
+    let mut table = Table::new();
+    table.load_style(comfy_table::presets::NOTHING).set_header(["severity", "cause", "destroys", "where"]);
+    for entry in problems.clone().take(MOST_ROWS) {
+        let lead = entry.leads()[0];
+        let causes: Vec<&str> = entry.leads().iter().map(|finding| finding.cause.id()).collect();
+        let workspace = lead.workspace.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
+        let more =
+            Some(entry.objects.len() - 1).filter(|&more| more > 0).map(|more| format!(" and {more} more"));
+        let place = format!(
+            "{workspace}{}{}",
+            lead.address.as_deref().unwrap_or("the run"),
+            more.unwrap_or_default()
+        );
+        table.add_row([
+            severity_name(entry.severity()).into(),
+            causes.join(", "),
+            entry.destroyed().to_string(),
+            place,
+        ]);
+    }
+    let more = problems.skip(MOST_ROWS).count();
+    table.trim_fmt() + &if more > 0 { format!("\n … and {more} more") } else { String::new() }
+}
