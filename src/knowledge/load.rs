@@ -9,7 +9,7 @@ use crate::model::Version;
 
 const FORMAT_VERSION: u32 = 1;
 
-/// Read by itself first, so that a newer format is reported as such and not by its unknown keys.
+/// Read where a pack does not parse, so that a newer format is not reported by its unknown keys.
 #[derive(Deserialize)]
 struct Versioned {
     format_version: u32,
@@ -18,12 +18,16 @@ struct Versioned {
 /// Parses and checks a pack. Every error is one line that starts with `name`.
 pub(super) fn parse(name: &str, text: &str) -> anyhow::Result<Pack> {
     let text = text.trim_start_matches('\u{feff}');
-    let Versioned { format_version } = from_toml(name, text)?;
+    let parsed = from_toml::<Pack>(name, text);
+    let format_version = match &parsed {
+        Ok(pack) => pack.format_version,
+        Err(_) => from_toml::<Versioned>(name, text)?.format_version,
+    };
     ensure!(
         format_version == FORMAT_VERSION,
         "{name}: format_version is {format_version}, and this tfsleuth reads only {FORMAT_VERSION}"
     );
-    let mut pack: Pack = from_toml(name, text)?;
+    let mut pack = parsed?;
     // Registries ignore case, and users copy `Telmate/proxmox` from their configuration.
     pack.sources.iter_mut().for_each(|source| source.make_ascii_lowercase());
     check(&pack).map_err(|error| anyhow!("{name}: {error:#}"))?;
