@@ -1,6 +1,7 @@
 //! What every rule is given: one workspace, and what is known about its providers.
 
 use crate::join::Workspace;
+use crate::join::api::ApiView;
 use crate::knowledge::{Fact, FactKind, Knowledge, TypeKnowledge, Worth};
 use crate::model::schema::Field;
 use crate::model::{Address, AttrPath};
@@ -18,11 +19,12 @@ pub struct Context<'w> {
     pub workspace: &'w Workspace,
     pub knowledge: &'w Knowledge,
     pub focus: Focus,
+    pub api: ApiView<'w>,
 }
 
 impl<'w> Context<'w> {
     pub fn new(workspace: &'w Workspace, knowledge: &'w Knowledge, focus: Focus) -> Self {
-        Self { workspace, knowledge, focus }
+        Self { workspace, knowledge, focus, api: super::api::view(workspace, knowledge) }
     }
 
     pub fn known(&self, address: &Address) -> TypeKnowledge<'w> {

@@ -67,6 +67,12 @@ pub struct Fact {
     pub remedy: Option<String>,
     /// An argument that cures it, and the value to set it to.
     pub set: Option<Cure>,
+    /// For `often-empty`: values, by path, under which its first path should be filled even if nothing reads it.
+    #[serde(default)]
+    pub expected_when: BTreeMap<String, String>,
+    /// For `often-empty`: values, by path, under which it is rightly empty.
+    #[serde(default)]
+    pub normal_when: BTreeMap<String, String>,
     /// The file, page or report that shows it.
     pub source: String,
 }

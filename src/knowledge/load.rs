@@ -58,7 +58,7 @@ fn check(pack: &Pack) -> anyhow::Result<()> {
     for (type_name, entry) in &pack.resources {
         check_entry(pack, type_name, entry).with_context(|| format!("resources.{type_name:?}"))?;
     }
-    Ok(())
+    pack.api.iter().try_for_each(|mapping| mapping.check().map_err(anyhow::Error::msg))
 }
 
 fn check_entry(pack: &Pack, type_name: &str, entry: &ResourceType) -> anyhow::Result<()> {

@@ -6,6 +6,8 @@ use super::value::Value;
 #[derive(Debug)]
 pub struct SavedReply {
     pub input: InputId,
+    /// Where it was saved with its headers.
+    pub status: Option<u16>,
     pub content: ReplyContent,
 }
 

@@ -1,0 +1,233 @@
+//! Decides which empty computed values matter: those that something needs, or that a pack expects.
+
+use std::collections::BTreeMap;
+
+use super::errors;
+use super::needs::{self, Need, Reader, Reliance};
+use super::telling::{Emptiness, tell};
+use crate::diagnose::Context;
+use crate::diagnose::stored::{self, Stored};
+use crate::join::api::Answer;
+use crate::join::api::values::{has_substance, same};
+use crate::knowledge::{Fact, FactKind};
+use crate::model::{Action, Address, AttrPath, Finding, Step, Value};
+
+/// Words in the name of a value that says where an object can be reached. No reader has a use for a blank one.
+const REACH: [&str; 10] =
+    ["ip", "ips", "ipv4", "address", "addresses", "host", "hostname", "fqdn", "endpoint", "url"];
+
+type Found<'w> = BTreeMap<Address, Emptiness<'w>>;
+
+pub fn find(context: &Context) -> Vec<Finding> {
+    let mut found = Found::new();
+    for failure in errors::find(context) {
+        if !is_configured(context, &failure.address, &failure.path) {
+            let emptiness = found.entry(failure.address).or_default();
+            emptiness.add(failure.path);
+            emptiness.error = emptiness.error.or(Some(failure.diagnostic));
+            emptiness.is_guess = failure.is_guess;
+        }
+    }
+    expected_by_packs(context, &mut found);
+    needs::for_each(context, &mut |need| needed(context, &need, &mut found));
+    found.into_iter().map(|(address, emptiness)| tell(context, &address, emptiness)).collect()
+}
+
+fn expected_by_packs(context: &Context, found: &mut Found) {
+    for stored in stored::all(context.workspace) {
+        let address = stored.address;
+        // A successor gets values of its own.
+        if planned(context, address).is_some_and(Action::destroys) || !is_readable(context, &stored) {
+            continue;
+        }
+        for fact in context.known(address).facts(FactKind::OftenEmpty) {
+            let attributes = stored.attributes.value();
+            for path in fact.paths.iter().take(1).flat_map(|listed| empty_at(attributes, listed)) {
+                let is_expected =
+                    !fact.expected_when.is_empty() && all_hold(&fact.expected_when, attributes, &path);
+                if (is_expected || api_had(context, address, &path))
+                    && context.fact(address, FactKind::OftenEmpty, &path).is_some()
+                {
+                    found.entry(address.clone()).or_default().add(path);
+                }
+            }
+        }
+    }
+}
+
+fn needed<'w>(context: &Context<'w>, need: &Need<'w>, found: &mut Found<'w>) {
+    let attribute = &need.origin.attribute;
+    let has_index = attribute.steps().iter().any(|step| step.name().is_none());
+    let is_telling = has_index || is_reach(attribute) || need.reader == Reader::Provisioner;
+    for address in need.origin.instances(context.workspace) {
+        // Most reads are of an id, and parsing every object that is read would cost more than the rest.
+        let is_packed = || context.fact(address, FactKind::OftenEmpty, attribute).is_some();
+        if !is_telling && context.api.readings(address).is_empty() && !is_packed() {
+            continue;
+        }
+        let Some(stored) = stored::of(context.workspace, address).filter(|it| is_readable(context, it))
+        else {
+            continue;
+        };
+        for hole in holes(stored.attributes.value(), attribute.steps(), AttrPath::default()) {
+            let is_known = found.get(address).is_some_and(|known| known.paths.contains(&hole.path));
+            if is_known || matters(context, need, &stored, &hole) {
+                let emptiness = found.entry(address.clone()).or_default();
+                emptiness.add(hole.path);
+                emptiness.reader.get_or_insert_with(|| (need.reader.clone(), need.span));
+                emptiness.is_indexed |= hole.is_indexed && need.reliance == Reliance::Firm;
+            }
+        }
+    }
+}
+
+fn matters(context: &Context, need: &Need, stored: &Stored, hole: &Hole) -> bool {
+    let (address, path, attributes) = (stored.address, &hole.path, stored.attributes.value());
+    let fact = context.fact(address, FactKind::OftenEmpty, path);
+    let is_replaced = planned(context, address) == Some(Action::Replace);
+    let is_recomputed =
+        context.workspace.change(address).is_some_and(|change| change.after.at(path).has_unknown());
+    if fact.is_none() && (is_replaced || is_recomputed || is_configured(context, address, path)) {
+        return false;
+    }
+    if hole.is_indexed && (need.reliance == Reliance::Firm || stopped_the_plan(context, need)) {
+        return true;
+    }
+    if !is_replaced && api_had(context, address, path) {
+        return true;
+    }
+    match fact {
+        Some(fact) => !is_normal(fact, attributes, path) && gets_nothing(context, need),
+        None => {
+            let value = attributes.at(path);
+            let is_computed = context.field(address, path).map_or(!value.is_null(), |field| field.computed);
+            let is_wanted = is_reach(path) || need.reader == Reader::Provisioner;
+            need.reliance == Reliance::Firm
+                && address.is_managed()
+                && value.is_empty()
+                && is_computed
+                && is_wanted
+        }
+    }
+}
+
+/// Whether the reader is left with the empty value, as far as the inputs show.
+fn gets_nothing(context: &Context, need: &Need) -> bool {
+    let is_blank = |value: &Value| value.any(&|part| part.is_empty() && !part.is_null());
+    match (&need.reader, need.span) {
+        _ if need.reliance == Reliance::Guarded => false,
+        (_, Some(_)) => true,
+        (Reader::Output(name), None) => planned_output(context, name).is_some_and(is_blank),
+        _ => false,
+    }
+}
+
+/// An outline hides guards, but a plan that failed and lacks the output had none.
+fn stopped_the_plan(context: &Context, need: &Need) -> bool {
+    let errored = context.workspace.plan.as_ref().is_some_and(|plan| plan.errored == Some(true));
+    let has_no_result = match &need.reader {
+        Reader::Output(name) => {
+            planned_output(context, name).is_none_or(|value| value.is_null() || value.has_unknown())
+        }
+        Reader::Resource(block) => {
+            context.workspace.instances(block).iter().all(|reader| planned(context, reader).is_none())
+        }
+        Reader::Provisioner => false,
+    };
+    errored && need.span.is_none() && has_no_result
+}
+
+fn planned_output<'w>(context: &Context<'w>, name: &str) -> Option<&'w Value> {
+    let outputs = &context.workspace.plan.as_ref()?.outputs;
+    outputs.iter().find(|output| output.name == name).map(|output| &output.value)
+}
+
+fn planned(context: &Context, address: &Address) -> Option<Action> {
+    context.workspace.change(address).map(|change| change.action)
+}
+
+/// The object is shown in full, and is still there.
+fn is_readable(context: &Context, stored: &Stored) -> bool {
+    let is_leaving =
+        matches!(planned(context, stored.address), Some(Action::Create | Action::Delete | Action::Forget));
+    !stored.partial && !is_leaving
+}
+
+fn is_configured(context: &Context, address: &Address, path: &AttrPath) -> bool {
+    context.workspace.declaration(address).is_some_and(|resource| resource.block.body.setting(path).is_some())
+}
+
+fn api_had(context: &Context, address: &Address, path: &AttrPath) -> bool {
+    matches!(context.api.answer(address, path, &Value::Unknown), Answer::Had(..))
+}
+
+/// Most networks have no IPv6, and an id or a type of address is no address.
+fn is_reach(path: &AttrPath) -> bool {
+    let words: Vec<&str> = path.last_name().split('_').collect();
+    let is_aside = |word: &&str| word.ends_with('6') || ["id", "type", "secondary"].contains(word);
+    words.iter().any(|word| REACH.contains(word)) && !words.iter().any(is_aside)
+}
+
+fn is_normal(fact: &Fact, attributes: &Value, path: &AttrPath) -> bool {
+    !fact.normal_when.is_empty() && all_hold(&fact.normal_when, attributes, path)
+}
+
+fn all_hold(conditions: &BTreeMap<String, String>, attributes: &Value, path: &AttrPath) -> bool {
+    conditions.iter().all(|(listed, expected)| {
+        same(attributes.at(&beside(listed, path, attributes)).scalar_text().unwrap_or_default(), expected)
+    })
+}
+
+/// A pack's path, with the indexes of `path` where the two run together, and 0 in any other list.
+pub fn beside(listed: &str, path: &AttrPath, attributes: &Value) -> AttrPath {
+    let mut result = AttrPath::default();
+    for name in listed.split('.') {
+        match path.steps().get(result.len()).filter(|_| path.starts_with(&result)) {
+            Some(Step::Index(index)) => result = result.element(*index),
+            _ if matches!(attributes.at(&result), Value::List(_)) => result = result.element(0),
+            _ => {}
+        }
+        result.push_name(name);
+    }
+    result
+}
+
+/// Where a pack's path is empty. A block that is not there has no empty attributes.
+pub fn empty_at(attributes: &Value, listed: &str) -> Vec<AttrPath> {
+    let steps: Vec<Step> = listed.split('.').map(|name| Step::Attr(name.into())).collect();
+    let paths = holes(attributes, &steps, AttrPath::default()).into_iter().map(|hole| hole.path);
+    paths.filter(|path| path.names().count() == steps.len()).collect()
+}
+
+/// Where a read comes up with nothing.
+struct Hole {
+    path: AttrPath,
+    /// The read goes on to an element that is not there, which is an error.
+    is_indexed: bool,
+}
+
+/// A name after a list is taken in every element, as a splat does.
+fn holes(value: &Value, steps: &[Step], path: AttrPath) -> Vec<Hole> {
+    let is_hidden = || value.any(&|part| matches!(part, Value::Unknown | Value::Withheld));
+    let is_list = matches!(value, Value::List(_));
+    // A list of nothing but loopback addresses is as good as empty.
+    let is_blank = value.is_empty() || (is_list && steps.is_empty() && !has_substance(value) && !is_hidden());
+    match steps {
+        _ if is_blank && !path.is_empty() => {
+            vec![Hole { path, is_indexed: is_list && matches!(steps, [Step::Index(_), ..]) }]
+        }
+        [] => Vec::new(),
+        [Step::Index(index), rest @ ..] => match value.elements().get(*index) {
+            Some(element) => holes(element, rest, path.element(*index)),
+            None if is_list && !has_substance(value) && !is_hidden() => vec![Hole { path, is_indexed: true }],
+            None => Vec::new(),
+        },
+        _ if is_list => {
+            let elements = value.elements().iter().enumerate();
+            elements.flat_map(|(index, element)| holes(element, steps, path.element(index))).collect()
+        }
+        [Step::Attr(name) | Step::Key(name), rest @ ..] => {
+            value.member(name).map_or_else(Vec::new, |member| holes(member, rest, path.child(name)))
+        }
+    }
+}
