@@ -1,16 +1,12 @@
 //! The steps that every command shares: join the inputs, diagnose, and mask.
 
-use std::path::PathBuf;
-
-use anyhow::{Context as _, Result};
-
 use super::load::{self, Loader};
+use super::settings::Setup;
 use crate::diagnose::{Context, Diagnosis, Focus, diagnose};
 use crate::join::{Workspace, assemble};
-use crate::knowledge::Knowledge;
 use crate::model::pattern::AddressPattern;
-use crate::model::{Address, Finding, Set};
-use crate::publish::{Command, FORMAT_VERSION, Input, Masked, Publisher, Report, portable};
+use crate::model::{Address, Cause, Finding, Set};
+use crate::publish::{Command, FORMAT_VERSION, Input, Masked, Publisher, Report};
 use crate::redact::{Redactor, Secrets};
 
 pub struct Analysis<'k> {
@@ -18,35 +14,28 @@ pub struct Analysis<'k> {
     /// One for each workspace.
     pub diagnoses: Vec<Diagnosis>,
     pub redactor: Redactor,
-    knowledge: &'k Knowledge,
+    setup: &'k Setup,
     command: Command,
     names: Vec<Masked>,
     kinds: Vec<Vec<&'static str>>,
     notices: Vec<String>,
 }
 
-/// The embedded packs and the user's own.
-pub fn knowledge(packs: &[PathBuf]) -> Result<Knowledge> {
-    let mut knowledge = Knowledge::embedded();
-    for path in packs {
-        let name = portable(path);
-        let text =
-            std::fs::read_to_string(path).with_context(|| format!("{name}: cannot be read as a pack"))?;
-        knowledge.add_pack(&name, &text)?;
+fn context<'a>(workspace: &'a Workspace, setup: &'a Setup, command: Command) -> Context<'a> {
+    let focus = if command == Command::Drift { Focus::Drift } else { Focus::Explain };
+    Context {
+        ignored_drift: &setup.settings.ignore_drift,
+        ..Context::new(workspace, &setup.knowledge, focus)
     }
-    Ok(knowledge)
-}
-
-fn focus(command: Command) -> Focus {
-    if command == Command::Drift { Focus::Drift } else { Focus::Explain }
 }
 
 impl<'k> Analysis<'k> {
-    pub fn new(loader: Loader, knowledge: &'k Knowledge, command: Command, only: &[AddressPattern]) -> Self {
+    pub fn new(loader: Loader, setup: &'k Setup, command: Command, only: &[AddressPattern]) -> Self {
         let Loader { mut inputs, mut kinds, look_nearby, .. } = loader;
         let workspaces = assemble(&mut inputs, |inputs| look_nearby.then(|| load::nearby(inputs)).flatten());
         kinds.resize(inputs.names.len(), vec!["configuration"]);
-        let diagnose = |workspace| diagnose(&Context::new(workspace, knowledge, focus(command)));
+        let knowledge = &setup.knowledge;
+        let diagnose = |workspace| diagnose(&context(workspace, setup, command));
         // The search for secrets is the one pass over every value, so it runs beside the rules.
         let (secrets, mut diagnoses) = std::thread::scope(|scope| {
             let worker = std::thread::Builder::new().stack_size(super::STACK_SIZE);
@@ -58,6 +47,7 @@ impl<'k> Analysis<'k> {
             };
             (secrets, diagnoses)
         });
+        diagnoses.iter_mut().for_each(|diagnosis| setup.settings.grade(&mut diagnosis.findings));
         let mut notices = inputs.notices;
         notices.extend(diagnoses.iter_mut().flat_map(|diagnosis| std::mem::take(&mut diagnosis.notices)));
         if !only.is_empty() {
@@ -66,11 +56,11 @@ impl<'k> Analysis<'k> {
         }
         let redactor = Redactor::new(secrets, diagnoses.iter().flat_map(|diagnosis| &diagnosis.findings));
         let names = inputs.names.iter().map(|name| redactor.text(name)).collect();
-        Self { workspaces, diagnoses, redactor, knowledge, command, names, kinds, notices }
+        Self { workspaces, diagnoses, redactor, setup, command, names, kinds, notices }
     }
 
     pub fn context<'a>(&'a self, workspace: &'a Workspace) -> Context<'a> {
-        Context::new(workspace, self.knowledge, focus(self.command))
+        context(workspace, self.setup, self.command)
     }
 
     pub fn notices(&self) -> Vec<Masked> {
@@ -87,6 +77,7 @@ impl<'k> Analysis<'k> {
             format_version: FORMAT_VERSION,
             command: self.command,
             inputs: inputs.collect(),
+            settings: self.setup.file.as_deref().map(|file| self.redactor.text(file)),
             notices: self.notices(),
             ..Report::default()
         };
@@ -117,6 +108,7 @@ fn narrow(findings: &mut Vec<Finding>, only: &[AddressPattern]) {
     chains.extend(findings.iter().filter_map(|finding| finding.root.clone()).filter(matches));
     findings.retain(|finding| {
         finding.address.is_none()
+            || finding.cause == Cause::IncompletePlan
             || [&finding.address, &finding.root].into_iter().flatten().any(|at| chains.contains(at))
     });
 }

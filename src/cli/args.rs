@@ -50,6 +50,7 @@ pub enum Command {
 #[derive(Clone, Copy, ValueEnum)]
 pub enum SchemaKind {
     Report,
+    Settings,
     Pack,
 }
 
@@ -70,6 +71,9 @@ pub struct InputArgs {
     /// Only these resources and their chains; * stands for any text [repeatable]
     #[arg(long, value_name = "PATTERN")]
     pub address: Vec<AddressPattern>,
+    /// The settings file [default: tfsleuth.toml, here or in a folder above]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
     /// A provider pack of your own [repeatable]
     #[arg(long, value_name = "FILE")]
     pub pack: Vec<PathBuf>,

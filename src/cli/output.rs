@@ -1,10 +1,10 @@
 //! Where reports, notices and errors go.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anstyle::{AnsiColor, Style};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 
 use crate::publish::{Masked, Report, portable};
@@ -26,6 +26,9 @@ pub struct OutputArgs {
     /// Write the report to this file
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Also write the report in this format to this file, as in sarif=plan.sarif [repeatable]
+    #[arg(long, value_name = "FORMAT=FILE", value_parser = format_and_file)]
+    also: Vec<(Format, PathBuf)>,
 }
 
 impl Format {
@@ -37,21 +40,66 @@ impl Format {
     }
 }
 
+/// `FORMAT=FILE`.
+fn format_and_file(text: &str) -> Result<(Format, PathBuf), String> {
+    let parts = text.split_once('=').filter(|(_, file)| !matches!(*file, "" | "-"));
+    let (format, file) = parts.ok_or("write a format and a file, as in json=report.json")?;
+    let names = Format::value_variants().iter().filter_map(Format::to_possible_value);
+    let names: Vec<String> = names.map(|value| value.get_name().to_owned()).collect();
+    let format =
+        Format::from_str(format, false).map_err(|_| format!("the formats are {}", names.join(", ")))?;
+    Ok((format, file.into()))
+}
+
 impl OutputArgs {
+    /// Writes the notices, and the report in every format that was asked for.
     pub fn write(&self, report: &Report) -> Result<()> {
         report.notices.iter().for_each(notice);
-        match (&self.output, self.format) {
-            (Some(path), format) => {
-                let failed = || format!("{}: cannot be written", portable(path));
-                let mut file = anstream::StripStream::new(std::fs::File::create(path).with_context(failed)?);
-                format.write(report, &mut file).with_context(failed)
-            }
+        let output = self.output.as_deref().filter(|path| *path != Path::new("-"));
+        let further = self.also.iter().map(|(format, path)| (*format, path.as_path()));
+        let files: Vec<_> = output.map(|path| (self.format, path)).into_iter().chain(further).collect();
+        refuse_overwriting(report, files.iter().map(|(_, path)| *path))?;
+        for (format, path) in files {
+            write_file(format, report, path)
+                .with_context(|| format!("{}: cannot be written", portable(path)))?;
+        }
+        match (output, self.format) {
+            (Some(_), _) => Ok(()),
             (None, Format::Text) => {
                 quiet_if_closed(Format::Text.write(report, &mut anstream::stdout().lock()))
             }
             (None, format) => quiet_if_closed(format.write(report, &mut io::stdout().lock())),
         }
     }
+}
+
+fn write_file(format: Format, report: &Report, path: &Path) -> io::Result<()> {
+    let mut bytes = Vec::new();
+    format.write(report, &mut bytes)?;
+    if format == Format::Text {
+        bytes = anstream::adapter::strip_bytes(&bytes).into_vec();
+    }
+    std::fs::write(path, bytes)
+}
+
+/// A slip of the hand must not put a report in the place of a state, or of another report.
+fn refuse_overwriting<'p>(report: &Report, paths: impl Iterator<Item = &'p Path>) -> Result<()> {
+    let real = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    // An earlier report may be read and then replaced.
+    let inputs =
+        report.inputs.iter().filter(|input| input.kinds.iter().any(|kind| kind.as_str() != "report"));
+    let read = inputs.map(|input| &input.name).chain(&report.settings);
+    let mut written = Vec::new();
+    for path in paths.filter(|path| path.is_file() || !path.exists()) {
+        let (name, file) = (portable(path), real(path));
+        ensure!(
+            read.clone().all(|input| real(Path::new(input.as_str())) != file),
+            "{name}: is an input of this run, and is not overwritten"
+        );
+        ensure!(!written.contains(&file), "{name}: is named for two reports");
+        written.push(file);
+    }
+    Ok(())
 }
 
 /// Prints to standard output, as it is.

@@ -26,6 +26,7 @@ pub fn causes(id: Option<&str>) -> Result<Outcome> {
 pub fn schema(kind: SchemaKind) -> Result<Outcome> {
     let schema = match kind {
         SchemaKind::Report => schemars::schema_for!(crate::publish::Report),
+        SchemaKind::Settings => schemars::schema_for!(crate::gate::Settings),
         SchemaKind::Pack => schemars::schema_for!(crate::knowledge::Pack),
     };
     printed(serde_json::to_string_pretty(&schema)? + "\n")

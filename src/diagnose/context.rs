@@ -3,6 +3,7 @@
 use crate::join::Workspace;
 use crate::join::api::ApiView;
 use crate::knowledge::{Fact, FactKind, Knowledge, TypeKnowledge, Worth};
+use crate::model::ignore::IgnoredDrift;
 use crate::model::schema::Field;
 use crate::model::{Address, AttrPath};
 
@@ -20,11 +21,13 @@ pub struct Context<'w> {
     pub knowledge: &'w Knowledge,
     pub focus: Focus,
     pub api: ApiView<'w>,
+    /// From the settings.
+    pub ignored_drift: &'w [IgnoredDrift],
 }
 
 impl<'w> Context<'w> {
     pub fn new(workspace: &'w Workspace, knowledge: &'w Knowledge, focus: Focus) -> Self {
-        Self { workspace, knowledge, focus, api: super::api::view(workspace, knowledge) }
+        Self { workspace, knowledge, focus, api: super::api::view(workspace, knowledge), ignored_drift: &[] }
     }
 
     pub fn known(&self, address: &Address) -> TypeKnowledge<'w> {

@@ -34,12 +34,17 @@ pub(super) fn parse(name: &str, text: &str) -> anyhow::Result<Pack> {
     Ok(pack)
 }
 
-fn from_toml<T: DeserializeOwned>(name: &str, text: &str) -> anyhow::Result<T> {
+/// Reads a TOML file. An error is one line that starts with `name` and the line's number.
+pub fn from_toml<T: DeserializeOwned>(name: &str, text: &str) -> anyhow::Result<T> {
     toml::from_str(text).map_err(|error| {
-        let before = error.span().and_then(|span| text.as_bytes().get(..span.start)).unwrap_or_default();
-        let line = memchr::memchr_iter(b'\n', before).count() + 1;
+        let line = line_at(text, error.span().unwrap_or_default().start);
         anyhow!("{name}:{line}: {}", error.message().trim_end())
     })
+}
+
+/// The number of the line that holds this byte.
+pub fn line_at(text: &str, offset: usize) -> usize {
+    memchr::memchr_iter(b'\n', text.as_bytes().get(..offset).unwrap_or_default()).count() + 1
 }
 
 fn check(pack: &Pack) -> anyhow::Result<()> {

@@ -6,9 +6,14 @@
 use std::fmt;
 use std::str::FromStr;
 
+use schemars::JsonSchema;
+use serde::Deserialize;
+
 use super::address::Address;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// An address, a resource or a module. `*` stands for any text.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
 pub struct AddressPattern(String);
 
 #[derive(Debug, thiserror::Error)]
@@ -53,6 +58,14 @@ impl FromStr for AddressPattern {
     fn from_str(text: &str) -> Result<Self, EmptyPattern> {
         let text = text.trim();
         if text.is_empty() { Err(EmptyPattern) } else { Ok(Self(text.into())) }
+    }
+}
+
+impl TryFrom<String> for AddressPattern {
+    type Error = EmptyPattern;
+
+    fn try_from(text: String) -> Result<Self, EmptyPattern> {
+        text.parse()
     }
 }
 

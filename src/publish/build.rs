@@ -71,6 +71,7 @@ impl<'w> Publisher<'w> {
             values: finding.comparisons.iter().map(|comparison| self.comparison(at, comparison)).collect(),
             evidence: finding.evidence.iter().map(|evidence| self.evidence(evidence)).collect(),
             fixes: finding.remedies.iter().map(|remedy| self.fix(remedy)).collect(),
+            ruling: None,
         }
     }
 

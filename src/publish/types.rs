@@ -32,6 +32,48 @@ pub struct Report {
     /// Limits of the answer, such as a file that was skipped.
     #[serde(default)]
     pub notices: Vec<Masked>,
+    /// What the gate decided. Only `check` has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
+}
+
+/// What `check` decided.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Verdict {
+    pub passed: bool,
+    /// The least severity that fails.
+    pub fail_on: Severity,
+    /// What fails the run whatever is approved: an incomplete plan, the cap, a protected object.
+    pub blockers: Vec<Masked>,
+    /// What fails nothing but needs attention, such as a waiver that has expired.
+    pub remarks: Vec<Masked>,
+    /// The flags that approve what fails and can be approved, each quoted for a POSIX shell.
+    pub allow: Vec<Masked>,
+    /// The same as tables for the settings file.
+    pub waivers: Vec<Masked>,
+}
+
+/// What `check` decided about one finding.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Ruling {
+    pub standing: Standing,
+    /// The flag or waiver that approves it, or why nothing can.
+    pub reason: Option<Masked>,
+}
+
+/// Where a finding stands with the gate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Standing {
+    /// Its severity is too low to fail.
+    Passes,
+    /// A flag or a waiver approves it.
+    Approved,
+    /// It fails the gate.
+    Fails,
 }
 
 /// The command that made a report.
@@ -115,6 +157,9 @@ pub struct Finding {
     pub evidence: Vec<Evidence>,
     /// The best first.
     pub fixes: Vec<Fix>,
+    /// What the gate decided about it. Only `check` has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ruling: Option<Ruling>,
 }
 
 /// What a plan does to an object.
@@ -202,6 +247,11 @@ pub enum FixKind {
 }
 
 impl Finding {
+    /// Where it stands with the gate, in a report of `check`.
+    pub fn standing(&self) -> Option<Standing> {
+        self.ruling.as_ref().map(|ruling| ruling.standing)
+    }
+
     /// Whether the plan destroys the object.
     pub fn destroys(&self) -> bool {
         matches!(self.action, Some(PlannedAction::Replace | PlannedAction::Delete))
