@@ -138,8 +138,7 @@ impl LineReader {
         } else if let Some(message) = stream::message(text) {
             self.terminals.accept_message(unit, line, message)?;
             true
-        } else if text.starts_with(' ') && self.terminals.is_inside_value(unit) {
-            // A plan may quote a log or a document.
+        } else if self.terminals.claims(unit, text) {
             self.terminals.accept(unit, line)?
         } else {
             self.log.accept(self.number, text)

@@ -51,6 +51,13 @@ pub fn unrecognised(text: &str) -> anyhow::Error {
         anyhow!(
             "it is a part of a plan that names no resource; include the `# ADDRESS must be replaced` line"
         )
+    } else if ["\"resource_changes\":", "\"terraform_version\":", "\"after_unknown\":"]
+        .iter()
+        .any(|key| text.contains(key))
+    {
+        anyhow!(
+            "it holds a part of Terraform's JSON, but is truncated at its start or has other text before it"
+        )
     } else if text.starts_with("version https://git-lfs.") {
         anyhow!("it is a Git LFS pointer; run `git lfs pull` to get the file itself")
     } else {

@@ -58,8 +58,14 @@ impl Body {
         self.is_closed
     }
 
-    pub fn is_nested(&self) -> bool {
+    fn is_nested(&self) -> bool {
         !self.open.is_empty() || self.heredoc.is_some()
+    }
+
+    /// Whether a line is part of a value for certain, even if it looks like a log's or a document's.
+    pub fn claims(&self, line: &str) -> bool {
+        line.starts_with(' ') && (self.has_braces || self.is_nested())
+            || self.heredoc.as_ref().is_some_and(|(_, heredoc)| heredoc.is_unindented())
     }
 
     /// Returns false where the line is no part of a body.
@@ -195,9 +201,10 @@ impl Body {
                 (rest, wants_value) = (after, false);
                 match token {
                     Token::Term(term) => node.terms.push(term),
-                    Token::Heredoc => {
+                    Token::Heredoc(delimiter) => {
                         node.forces_replacement |= is_forcing(rest);
-                        self.heredoc = Some((node, Heredoc::new(name_column(line.text), line.returns)));
+                        self.heredoc =
+                            Some((node, Heredoc::new(delimiter, name_column(line.text), line.returns)));
                         return;
                     }
                     Token::Open(bracket) => {

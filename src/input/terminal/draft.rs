@@ -35,8 +35,10 @@ pub struct Draft {
     pub is_listing: bool,
     /// An entry was in the form of 0.12 and later.
     pub is_modern: bool,
-    /// What its closing line counts. It takes no more entries after that.
+    /// What its `Plan:` line counts.
     pub stated: Option<Counts>,
+    /// It takes no more entries. A comment on a pull request may put the `Plan:` line before them.
+    pub is_closed: bool,
     listed: Set<(Address, Option<String>)>,
 }
 
@@ -49,6 +51,7 @@ impl Draft {
             is_listing: false,
             is_modern: false,
             stated: None,
+            is_closed: false,
             listed: Set::default(),
         }
     }

@@ -12,6 +12,7 @@ pub struct Entry {
     section: Section,
     change: Change,
     content: Content,
+    has_header: bool,
 }
 
 enum Content {
@@ -25,16 +26,22 @@ impl Entry {
     pub fn open(line: Line, expects_legacy: bool) -> Option<Self> {
         let text = line.text.trim();
         if let Some((section, change)) = header::parse(text, line.place) {
-            return Some(Self { section, change, content: Content::Awaited });
+            return Some(Self { section, change, content: Content::Awaited, has_header: true });
         }
         if let Some((section, change)) = legacy::header(text, line.place, expects_legacy) {
-            return Some(Self { section, change, content: Content::Flat(FlatBody::default()) });
+            return Some(Self {
+                section,
+                change,
+                content: Content::Flat(FlatBody::default()),
+                has_header: true,
+            });
         }
         // An excerpt may start below the header.
         let opening = header::opening(text).filter(|opening| opening.action.is_some())?;
         let change = Change::new(opening.address.clone(), Action::NoOp, line.place);
-        let mut entry = Self { section: Section::Unknown, change, content: Content::Awaited };
-        entry.open_body(&opening);
+        let mut entry =
+            Self { section: Section::Unknown, change, content: Content::Awaited, has_header: false };
+        entry.start_body(&opening);
         Some(entry)
     }
 
@@ -48,7 +55,7 @@ impl Entry {
                 let is_own =
                     |opening: &Opening| opening.address.local_name() == self.change.address.local_name();
                 if let Some(opening) = header::opening(text).filter(is_own) {
-                    self.open_body(&opening);
+                    self.start_body(&opening);
                     return Ok(true);
                 }
                 if header::annotate(&mut self.change, text) {
@@ -67,8 +74,16 @@ impl Entry {
         }
     }
 
-    pub fn has_open_body(&self) -> bool {
-        matches!(&self.content, Content::Nested(body) if !body.is_closed())
+    pub fn open_body(&self) -> Option<&Body> {
+        match &self.content {
+            Content::Nested(body) if !body.is_closed() => Some(body),
+            _ => None,
+        }
+    }
+
+    /// Without one, its module and instance key are not known.
+    pub fn has_header(&self) -> bool {
+        self.has_header
     }
 
     pub fn is_complete(&self) -> bool {
@@ -77,11 +92,12 @@ impl Entry {
 
     /// Notes that a line could not be read. Returns whether it stood among this resource's values.
     pub fn note_gap(&mut self) -> bool {
-        self.change.partial |= self.has_open_body();
-        self.has_open_body()
+        let is_inside = self.open_body().is_some();
+        self.change.partial |= is_inside;
+        is_inside
     }
 
-    fn open_body(&mut self, opening: &Opening) {
+    fn start_body(&mut self, opening: &Opening) {
         if let (Section::Unknown, Some(action)) = (self.section, opening.action) {
             (self.section, self.change.action) = (Section::Planned, action);
         }
@@ -90,7 +106,7 @@ impl Entry {
     }
 
     pub fn finish(self, run: &mut Run) {
-        let Self { section, mut change, content } = self;
+        let Self { section, mut change, content, .. } = self;
         let is_modern = !matches!(content, Content::Flat(_));
         let sides = match content {
             Content::Awaited => None,

@@ -7,6 +7,7 @@ use super::{Line, indented};
 const TEXT_OFFSET: usize = 4;
 
 pub struct Heredoc {
+    delimiter: String,
     /// Where the attribute's name starts, and so where the closing `EOT` does.
     column: usize,
     /// The carriage returns that end every line of the file.
@@ -15,14 +16,19 @@ pub struct Heredoc {
 }
 
 impl Heredoc {
-    pub fn new(column: usize, returns: usize) -> Self {
-        Self { column, returns, lines: Vec::new() }
+    pub fn new(delimiter: String, column: usize, returns: usize) -> Self {
+        Self { delimiter, column, returns, lines: Vec::new() }
+    }
+
+    /// Whether its text may start in the first column, as an output's does.
+    pub fn is_unindented(&self) -> bool {
+        self.column < TEXT_OFFSET
     }
 
     /// What follows `EOT`, if this line closes the string.
     pub fn closing<'a>(&self, line: &'a str) -> Option<&'a str> {
         let (indentation, content) = indented(line);
-        let rest = content.strip_prefix("EOT")?;
+        let rest = content.strip_prefix(&self.delimiter)?;
         let is_end = rest.is_empty() || [",", " ->", " #"].iter().any(|next| rest.starts_with(next));
         (is_end && indentation < self.column + TEXT_OFFSET).then_some(rest)
     }

@@ -66,7 +66,16 @@ struct FlatLine {
 impl FlatBody {
     /// Returns false where the line is no part of it.
     pub fn accept(&mut self, line: &str, section: Section) -> bool {
-        let parsed = if section == Section::State { state_line(line) } else { plan_line(line) };
+        let parsed = match section {
+            // `show` starts each object with its id, unquoted.
+            Section::State
+                if self.lines.is_empty() && (!line.starts_with("id = ") || line.ends_with('"')) =>
+            {
+                None
+            }
+            Section::State => state_line(line),
+            _ => plan_line(line),
+        };
         parsed.map(|parsed| self.lines.push(parsed)).is_some()
     }
 

@@ -5,6 +5,7 @@ use super::diagnostic::{self, BoxPart, OpenDiagnostic};
 use super::entry::Entry;
 use super::panic::OpenPanic;
 use super::run::Run;
+use super::statement::Statement;
 use super::{Line, indented, sides};
 use crate::input::Loaded;
 use crate::model::InputId;
@@ -15,8 +16,29 @@ pub struct Screen {
     outputs: Option<Outputs>,
     diagnostic: Option<OpenDiagnostic>,
     panic: Option<OpenPanic>,
-    /// Lines inside a resource that could not be read: the first, and how many.
-    unread: Option<(usize, usize)>,
+    /// The line before said "run the following command".
+    follows_advice: bool,
+    unread: Tally,
+    headless: Tally,
+}
+
+/// Lines that have one flaw, for a single notice.
+#[derive(Default)]
+struct Tally {
+    first: Option<usize>,
+    count: usize,
+}
+
+impl Tally {
+    fn add(&mut self, line: Line) {
+        self.first = self.first.or(line.place.line);
+        self.count += 1;
+    }
+
+    fn describe(&self, flaw: &str) -> Option<String> {
+        let others = if self.count > 1 { format!(" and {} more", self.count - 1) } else { String::new() };
+        Some(format!("line {}{others} {flaw}", self.first?))
+    }
 }
 
 struct Outputs {
@@ -32,7 +54,9 @@ impl Screen {
             outputs: None,
             diagnostic: None,
             panic: None,
-            unread: None,
+            unread: Tally::default(),
+            headless: Tally::default(),
+            follows_advice: false,
         }
     }
 
@@ -41,9 +65,9 @@ impl Screen {
         &mut self.run
     }
 
-    pub fn is_inside_value(&self) -> bool {
-        self.entry.as_ref().is_some_and(Entry::has_open_body)
-            || self.outputs.as_ref().is_some_and(|outputs| outputs.body.is_nested())
+    pub fn claims(&self, line: &str) -> bool {
+        let outputs = self.outputs.as_ref().map(|outputs| &outputs.body);
+        self.entry.as_ref().and_then(Entry::open_body).or(outputs).is_some_and(|body| body.claims(line))
     }
 
     pub fn accept(&mut self, line: Line) -> anyhow::Result<bool> {
@@ -57,9 +81,15 @@ impl Screen {
         if self.open_something(line) {
             return Ok(true);
         }
-        if let Some(statement) = self.run.recognise(line.text) {
+        let follows_advice = std::mem::replace(
+            &mut self.follows_advice,
+            content.starts_with("To perform exactly these actions"),
+        );
+        if let Some(statement) = Statement::parse(line.text, follows_advice) {
             // Progress from the other output stream may land in the middle of an entry.
-            if statement.is_progress() && self.is_inside_value() {
+            if matches!(statement, Statement::Progress(_))
+                && self.entry.as_ref().and_then(Entry::open_body).is_some()
+            {
                 self.close_diagnostic()
             } else {
                 self.close_all()
@@ -83,13 +113,12 @@ impl Screen {
 
     pub fn finish(mut self, loaded: &mut Loaded) {
         self.close_all();
-        if let Some((first, count)) = self.unread {
-            let others = if count > 1 { format!(" and {} more", count - 1) } else { String::new() };
-            loaded.notices.push(format!(
-                "could not read line {first}{others} inside a resource, so values may be missing; \
-                 the text may have been wrapped or edited"
-            ));
-        }
+        loaded.notices.extend(self.unread.describe(
+            "inside a resource could not be read, so values may be missing; the text may have been wrapped or edited",
+        ));
+        loaded.notices.extend(self.headless.describe(
+            "opened a resource with no `# ADDRESS` line above it, so the address lacks any module and instance key",
+        ));
         self.run.finish(loaded);
     }
 
@@ -151,12 +180,15 @@ impl Screen {
             self.panic = Some(opened);
         } else if let Some(opened) = Entry::open(line, self.run.expects_legacy_entry()) {
             self.close_all();
+            if !opened.has_header() {
+                self.headless.add(line);
+            }
             self.entry = Some(opened);
         } else if matches!(content, "Changes to Outputs:" | "Outputs:") {
             self.close_all();
             self.outputs = Some(Outputs { body: Body::of_outputs(), are_planned: content != "Outputs:" });
             if content != "Outputs:" {
-                self.run.plan_outputs(line.place);
+                self.run.begin_planned_outputs(line.place);
             }
         } else {
             return false;
@@ -169,8 +201,7 @@ impl Screen {
             || content.starts_with('<')
             || !content.contains(char::is_alphanumeric);
         if !is_markup && self.entry.as_mut().is_some_and(Entry::note_gap) {
-            let (first, count) = self.unread.unwrap_or((line.place.line.unwrap_or_default(), 0));
-            self.unread = Some((first, count + 1));
+            self.unread.add(line);
         }
     }
 

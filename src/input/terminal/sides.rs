@@ -85,6 +85,13 @@ impl Sides {
 
     fn list(&mut self, items: Vec<Item>, path: &AttrPath) -> (Value, Value) {
         let (mut before, mut after) = (Vec::new(), Vec::new());
+        // A list of values shows the neighbours of a change. Sets and lists of nested attributes
+        // show none, and count all hidden elements at their end.
+        let shows_neighbours =
+            items.iter().any(|item| matches!(item, Item::Node(node) if node.mark == Mark::Keep));
+        if !shows_neighbours && matches!(items[..], [_, .., Item::Hidden(_)]) {
+            self.unindexed.push(path.clone());
+        }
         for item in items {
             match item {
                 Item::Node(node) => {
@@ -149,7 +156,11 @@ impl Sides {
                 self.sensitive.push(path.clone());
                 (Value::Withheld, Value::Withheld)
             }
-            Term::Heredoc { before, after } => (Value::String(before), Value::String(after)),
+            Term::Heredoc { before, after } => {
+                // Terraform trims the text, so the last line end is a guess.
+                self.inexact.push(path.clone());
+                (Value::String(before), Value::String(after))
+            }
             Term::Nested(Bracket::Brace, items) => self.object(items, path),
             Term::Nested(Bracket::Square, items) => self.list(items, path),
             Term::Nested(Bracket::Json, items) => self.json(items, path),

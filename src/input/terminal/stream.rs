@@ -5,7 +5,8 @@ use serde::Deserialize;
 
 use super::draft::Counts;
 use super::progress;
-use super::run::{Remark, Run, Statement};
+use super::run::Run;
+use super::statement::{Remark, Statement};
 use crate::model::plan::{Importing, PlanForm, Reason};
 use crate::model::transcript::{CommandKind, Diagnostic, Excerpt};
 use crate::model::{Action, Change, Place, Version};

@@ -62,7 +62,8 @@ pub enum Item {
 pub enum Token {
     Term(Term),
     Open(Bracket),
-    Heredoc,
+    /// With its delimiter.
+    Heredoc(String),
 }
 
 const CONVERSIONS: [&str; 6] = ["tolist(", "toset(", "tomap(", "tostring(", "tonumber(", "tobool("];
@@ -124,7 +125,9 @@ pub fn token(text: &str) -> Option<(Token, &str)> {
         }
     }
     if let Some(rest) = ["<<-EOT", "<<~EOT", "<<EOT"].iter().find_map(|opening| text.strip_prefix(opening)) {
-        return Some((Token::Heredoc, rest));
+        // An output that holds the line `EOT` gets a longer delimiter.
+        let after = rest.trim_start_matches('_');
+        return Some((Token::Heredoc(["EOT", &rest[..rest.len() - after.len()]].concat()), after));
     }
     if let Some((words, rest)) = text.strip_prefix(['(', '<']).and_then(|rest| rest.split_once([')', '>'])) {
         return match words {
