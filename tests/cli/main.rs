@@ -1,3 +1,4 @@
 //! Tests of the real binary. They form one crate, so that they link once.
 
+mod replies;
 mod support;

@@ -6,6 +6,7 @@ use crate::diagnose::Context;
 use crate::diagnose::gap::{self, Gap};
 use crate::join::evaluate::Evaluator;
 use crate::join::trace::{Scope, Target, resolve, trace_expr};
+use crate::knowledge::{Fact, FactKind};
 use crate::model::config::{Block, Body, Configuration, Resource};
 use crate::model::expr::{Expr, ExprKind};
 use crate::model::schema::Shape;
@@ -109,7 +110,7 @@ impl<'w> Search<'_, 'w> {
         let made: Vec<&Block> = blocks.iter().filter(is_made).copied().collect();
         let wanted = Value::List(made.iter().map(|block| self.block_value(&block.body, &path)).collect());
         // Providers leave out a block that only says that something is off.
-        if says_something(&wanted) {
+        if says_something(&wanted) || (!made.is_empty() && self.is_lost_on_import(&path)) {
             let is_switched = |block: &&'w Block| {
                 block.dynamic.as_ref().is_some_and(|dynamic| self.has_variable(&dynamic.for_each))
             };
@@ -133,14 +134,14 @@ impl<'w> Search<'_, 'w> {
                 self.body(&block.body, &path.element(index), element, peers);
             }
         } else if blocks.len() > elements.len() && !elements.is_empty() {
-            for (index, block) in blocks.iter().enumerate() {
-                let wanted = self.block_value(&block.body, path);
-                let is_stored = elements.iter().any(|element| may_be(&wanted, element));
-                if says_something(&wanted)
-                    && !is_stored
-                    && index >= elements.len()
-                    && !self.is_exempt(&path.element(index))
-                {
+            let values = blocks.iter().map(|block| self.block_value(&block.body, path)).enumerate();
+            let mut unstored: Vec<_> = values
+                .filter(|(_, wanted)| says_something(wanted) && !elements.iter().any(|it| may_be(wanted, it)))
+                .collect();
+            // A stored block that was edited since matches none either, and new ones tend to come last.
+            let edited = unstored.len().saturating_sub(blocks.len() - elements.len());
+            for (index, wanted) in unstored.drain(edited..) {
+                if !self.is_exempt(&path.element(index)) {
                     self.add(Gap { path: path.element(index), wanted }, false);
                 }
             }
@@ -168,16 +169,31 @@ impl<'w> Search<'_, 'w> {
         if let Some(value) = self.value(expr) {
             return says_something(&value).then_some(value);
         }
-        let is_required = self.context.field(self.address, path).is_some_and(|field| field.required);
-        let is_never_null = || {
-            is_required
-                && self
-                    .context
-                    .workspace
-                    .object(self.address)
-                    .is_some_and(|object| object.attributes.at(path).is_null())
+        // A variable that no input gives a value is one that the user must set.
+        let is_asked_for = || {
+            let trace = trace_expr(self.context.workspace, self.config, self.scope.clone(), expr);
+            let is_plain = trace.literals.is_empty() && trace.calls.is_empty() && trace.origins.is_empty();
+            expr.reference().is_some() && is_plain && trace.root_variables.len() == 1
         };
-        self.filled(&self.scope, expr, 0).or_else(|| is_never_null().then_some(Value::Unknown))
+        let is_null = || {
+            let object = self.context.workspace.object(self.address);
+            object.is_some_and(|object| object.attributes.at(path).is_null())
+        };
+        self.filled(&self.scope, expr, 0).or_else(|| {
+            let is_set = self.is_required(path) || (self.is_lost_on_import(path) && is_asked_for());
+            (is_set && is_null()).then_some(Value::Unknown)
+        })
+    }
+
+    fn is_required(&self, path: &AttrPath) -> bool {
+        let is_it = |fact: &Fact| fact.paths.iter().any(|listed| listed.split('.').eq(path.names()));
+        self.context.field(self.address, path).is_some_and(|field| field.required)
+            || self.context.fact(self.address, FactKind::Required, path).is_some_and(is_it)
+    }
+
+    fn is_lost_on_import(&self, path: &AttrPath) -> bool {
+        let kinds = [FactKind::Unreadable, FactKind::Dropped];
+        kinds.into_iter().any(|kind| self.context.fact(self.address, kind, path).is_some())
     }
 
     fn filled(&self, scope: &Scope<'w>, expr: &'w Expr, depth: usize) -> Option<Value> {
@@ -213,9 +229,11 @@ impl<'w> Search<'_, 'w> {
     fn block_value(&self, body: &'w Body, path: &AttrPath) -> Value {
         let arguments = body.arguments.iter().filter_map(|argument| {
             let path = path.child(&argument.name);
-            let is_required = self.context.field(self.address, &path).is_some_and(|field| field.required);
             let value = self.value(&argument.value).or_else(|| self.filled(&self.scope, &argument.value, 0));
-            Some((argument.name.clone(), value.or(is_required.then_some(Value::Unknown))?))
+            Some((
+                argument.name.clone(),
+                value.or_else(|| self.is_required(&path).then_some(Value::Unknown))?,
+            ))
         });
         let nested = body.blocks.iter().filter(|block| block.dynamic.is_none()).map(|block| {
             (block.name.clone(), Value::List(vec![self.block_value(&block.body, &path.child(&block.name))]))
@@ -224,7 +242,13 @@ impl<'w> Search<'_, 'w> {
     }
 
     fn is_switched(&self, expr: &'w Expr) -> bool {
-        matches!(&expr.kind, ExprKind::Conditional(parts) if self.has_variable(&parts[0]))
+        // A condition on the way shows as the literal of its other result.
+        let trace = trace_expr(self.context.workspace, self.config, self.scope.clone(), expr);
+        let is_blank = |literal: &&Expr| literal.constant().is_some_and(|value| value.is_empty());
+        let is_conditional = matches!(expr.kind, ExprKind::Conditional(_));
+        let is_defaulted =
+            trace.root_variables.iter().any(|name| !self.config.variable_values.contains_key(name));
+        is_defaulted && (is_conditional || trace.literals.iter().any(is_blank))
     }
 
     fn has_variable(&self, expr: &'w Expr) -> bool {

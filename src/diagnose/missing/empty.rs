@@ -67,6 +67,11 @@ fn needed<'w>(context: &Context<'w>, need: &Need<'w>, found: &mut Found<'w>) {
         }
         let Some(stored) = stored::of(context.workspace, address).filter(|it| is_readable(context, it))
         else {
+            // Only an error shows that it is empty, and this says who reads it.
+            let is_read = |known: &&mut Emptiness| known.paths.iter().any(|path| attribute.starts_with(path));
+            if let Some(emptiness) = found.get_mut(address).filter(is_read) {
+                emptiness.reader.get_or_insert_with(|| (need.reader.clone(), need.span));
+            }
             continue;
         };
         for hole in holes(stored.attributes.value(), attribute.steps(), AttrPath::default()) {

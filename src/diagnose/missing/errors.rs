@@ -1,8 +1,9 @@
 //! Empty attributes that Terraform's own errors name.
 
 use crate::diagnose::{Context, stored};
+use crate::knowledge::FactKind;
 use crate::model::transcript::{Diagnostic, Operation, Progress};
-use crate::model::{Address, AttrPath, Map, Mode, Step};
+use crate::model::{Address, AttrPath, Mode, Set, Step};
 
 const SUMMARIES: [&str; 4] =
     ["Invalid index", "Error in function call", "Invalid function argument", "Attempt to index null value"];
@@ -19,35 +20,23 @@ pub struct Failure<'w> {
 }
 
 pub fn find<'w>(context: &Context<'w>) -> Vec<Failure<'w>> {
-    // Each instance that fails prints the same box.
-    let mut boxes: Vec<((Address, AttrPath), &Diagnostic)> = Vec::new();
-    let mut counts: Map<(Address, AttrPath), usize> = Map::default();
+    let mut seen = Set::default();
+    let mut failures = Vec::new();
     let diagnostics = context.workspace.transcripts().flat_map(|transcript| &transcript.diagnostics);
     for diagnostic in diagnostics.filter(|diagnostic| diagnostic.is_error) {
-        for named in empty_values(diagnostic).into_iter().chain(missing_element(diagnostic)) {
-            let count = counts.entry(named.clone()).or_default();
-            *count += 1;
-            if *count == 1 {
-                boxes.push((named, diagnostic));
-            }
+        let named = empty_values(context, diagnostic).into_iter().chain(missing_element(diagnostic));
+        // Each instance that fails prints the same box.
+        for (address, path) in named.filter(|named| seen.insert(named.clone())) {
+            let (meant, is_guess) = instances(context, &address, &path);
+            let failure = |address| Failure { address, path: path.clone(), diagnostic, is_guess };
+            failures.extend(meant.into_iter().map(failure));
         }
-    }
-    let mut failures = Vec::new();
-    for (named, diagnostic) in boxes {
-        let meant = instances(context, &named.0, &named.1);
-        let is_guess = counts.get(&named).is_some_and(|&count| meant.len() > count);
-        failures.extend(meant.into_iter().map(|address| Failure {
-            address,
-            path: named.1.clone(),
-            diagnostic,
-            is_guess,
-        }));
     }
     failures
 }
 
 /// From lines such as `TYPE.NAME.list is empty list of string`.
-fn empty_values(diagnostic: &Diagnostic) -> Vec<(Address, AttrPath)> {
+fn empty_values(context: &Context, diagnostic: &Diagnostic) -> Vec<(Address, AttrPath)> {
     let Some(excerpt) =
         diagnostic.excerpt.as_ref().filter(|_| SUMMARIES.contains(&diagnostic.summary.as_str()))
     else {
@@ -57,15 +46,22 @@ fn empty_values(diagnostic: &Diagnostic) -> Vec<(Address, AttrPath)> {
         words.starts_with("is empty") || (words == "is null" && diagnostic.summary.contains("null"))
     };
     let own = || diagnostic.address.clone().or_else(|| block_address(excerpt.block.as_deref()?));
-    let empty = excerpt.values.iter().filter(|(_, words)| is_empty(words));
-    let named = empty.filter_map(|(reference, _)| {
+    let named = excerpt.values.iter().filter_map(|(reference, words)| {
         let (address, rest) = match reference.strip_prefix("self.") {
             Some(rest) => (own()?, rest),
             None => Address::parse_prefix(reference)
                 .and_then(|(address, rest)| Some((address, rest.strip_prefix('.')?)))?,
         };
         let is_resource = !NOT_TYPES.contains(&address.type_name()) && !reference.starts_with("module.");
-        Some((address, rest.parse().ok()?)).filter(|_| is_resource)
+        let path = rest.parse().ok().filter(|_| is_resource)?;
+        // A list of addresses that has only the loopback's is too short for the index that reads it.
+        let is_short = || {
+            diagnostic.summary == SUMMARIES[0]
+                && words.ends_with("with 1 element")
+                && diagnostic.detail.contains("length of the collection")
+                && context.fact(&address, FactKind::OftenEmpty, &path).is_some()
+        };
+        (is_empty(words) || is_short()).then_some((address, path))
     });
     named.collect()
 }
@@ -93,8 +89,9 @@ fn missing_element(diagnostic: &Diagnostic) -> Option<(Address, AttrPath)> {
     Some((address.ok()?, AttrPath(steps))).filter(|(_, path)| !path.is_empty())
 }
 
-/// The instances that an error can mean. It names neither their module nor, for `self`, their key.
-fn instances(context: &Context, named: &Address, path: &AttrPath) -> Vec<Address> {
+/// The instances that an error can mean, and whether some of them may not have failed.
+/// It names neither their module nor, for `self`, their key.
+fn instances(context: &Context, named: &Address, path: &AttrPath) -> (Vec<Address>, bool) {
     let workspace = context.workspace;
     let events =
         workspace.transcripts().flat_map(|transcript| &transcript.events).map(|event| &event.address);
@@ -118,10 +115,12 @@ fn instances(context: &Context, named: &Address, path: &AttrPath) -> Vec<Address
         let last = workspace.events(address).filter(|event| event.operation == Operation::Create).last();
         last.is_some_and(|event| event.progress != Progress::Finished)
     };
+    let mut is_guess = meant.len() > 1;
     for narrower in [&is_stored_empty as &dyn Fn(&Address) -> bool, &is_unfinished] {
         if meant.iter().any(narrower) {
             meant.retain(narrower);
+            is_guess = false;
         }
     }
-    if meant.is_empty() { vec![named.clone()] } else { meant }
+    (if meant.is_empty() { vec![named.clone()] } else { meant }, is_guess)
 }

@@ -6,6 +6,7 @@ use super::needs::Reader;
 use crate::diagnose::words::{agree, listed};
 use crate::diagnose::{Context, stored};
 use crate::join::api::Answer;
+use crate::join::api::values::texts;
 use crate::knowledge::api::ApiMapping;
 use crate::knowledge::{Fact, FactKind};
 use crate::model::config::{Setting, Span};
@@ -79,10 +80,10 @@ impl Teller<'_, '_> {
         let mut evidence = Vec::new();
         if let Some(error) = emptiness.error {
             let at =
-                error.excerpt.as_ref().map(|excerpt| format!(" at {} line {}", excerpt.file, excerpt.line));
+                error.excerpt.as_ref().map(|excerpt| format!(" in {} line {}", excerpt.file, excerpt.line));
             let doubt = if emptiness.is_guess { "; the error does not say for which instance" } else { "" };
             let text = format!(
-                "Terraform stopped{} because `{path}` has no elements{doubt}",
+                "Terraform stopped{} at an element that `{path}` does not have{doubt}",
                 at.unwrap_or_default()
             );
             evidence.push(Evidence::new(error.place, text));
@@ -90,10 +91,13 @@ impl Teller<'_, '_> {
         if let Some(stored) =
             stored::of(self.context.workspace, self.address).filter(|stored| !stored.partial)
         {
-            let verb = agree(emptiness.paths.len(), "holds", "hold");
+            let verb = agree(emptiness.paths.len(), "is", "are");
+            let mut leaves = emptiness.paths.iter().flat_map(|path| texts(self.attributes.at(path)));
+            let aside =
+                if leaves.all(str::is_empty) { "" } else { ", but for loopback and link-local addresses" };
             evidence.push(Evidence::new(
                 stored.place,
-                format!("{} {verb} nothing of use in the state", listed(&emptiness.paths)),
+                format!("{} {verb} empty in the state{aside}", listed(&emptiness.paths)),
             ));
         }
         let is_proven = emptiness.error.is_some() || emptiness.is_indexed;
@@ -175,8 +179,8 @@ impl Teller<'_, '_> {
         let reason = self.fact.and_then(|fact| fact.why.as_deref());
         let empty_input = self.empty_input().filter(|_| reason.is_none());
         finding.why = match (is_seen, reason, &empty_input) {
-            (true, Some(reason), _) => format!("the provider was given no value: {reason}"),
-            (true, None, _) => "the provider was given no value to store".into(),
+            (true, Some(reason), _) => format!("no value came from the API: {reason}"),
+            (true, None, _) => "no value came from the API, so the provider had none to store".into(),
             (false, Some(reason), _) => format!("the provider stored no value; the usual reason: {reason}"),
             (false, None, Some(input)) => {
                 format!("the provider computed no value, and its argument `{input}` is an empty list too")

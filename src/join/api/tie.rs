@@ -149,7 +149,9 @@ impl<'s, 'a> Search<'s, 'a, '_> {
         let (subject, sure, agreement) = sole_best(scored)?;
         // Where a pack knows the object's own description, any other is a summary or a status.
         let is_described = subject.mappings.iter().any(|mapping| !mapping.observed && !mapping.by_name);
-        let full = !is_described && agreement.shared >= MIN_MEMBERS;
+        let is_ample =
+            agreement.shared >= MIN_MEMBERS || (agreement.shared > 1 && agreement.members > MIN_MEMBERS + 1);
+        let full = !is_described && is_ample;
         Some((subject, Tie { node: node.clone(), mapping: None, kind: plain(container), sure, full }))
     }
 }
@@ -213,9 +215,18 @@ impl<'v> Identifiers<'v> {
     fn prove(&self, subject: &Subject, at_own_url: bool, agreement: &Agreement) -> Option<bool> {
         let is_id = |name: &str| !plain(name).ends_with(NAME);
         let is_held = |&&(name, value): &&(&str, &str)| {
-            let bare_name = || subject.attributes.member(NAME).filter(|_| !is_id(name));
-            let namesake = member(subject.attributes, name).filter(|_| !self.guessed).or_else(bare_name);
-            [subject.id(), namesake.and_then(text)].into_iter().flatten().any(|stored| same(stored, value))
+            // `GroupArn` is the attribute `group_arn`, or `arn`.
+            let bare = stem(name).map(|stem| plain(name).split_off(stem.len())).unwrap_or_default();
+            let namesakes = [
+                member(subject.attributes, name).filter(|_| !self.guessed),
+                member(subject.attributes, &bare),
+            ];
+            namesakes
+                .into_iter()
+                .flatten()
+                .filter_map(text)
+                .chain(subject.id())
+                .any(|stored| same(stored, value))
         };
         let held: Vec<_> = self.own.iter().filter(is_held).collect();
         let by_id = held.iter().any(|(name, value)| is_id(name) && is_distinctive(value));
