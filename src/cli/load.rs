@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 use super::args::InputArgs;
+use super::saved_plan;
 use crate::input;
 use crate::join::Inputs;
 use crate::model::config::Configuration;
@@ -41,7 +42,7 @@ pub fn given(args: &InputArgs) -> Result<Loader> {
     for path in &args.paths {
         if path == Path::new("-") {
             if !std::mem::replace(&mut stdin_read, true) {
-                loader.stream(STANDARD_INPUT, io::stdin().lock())?;
+                loader.stream(STANDARD_INPUT, io::stdin().lock(), args)?;
             }
         } else if path.is_dir() {
             loader.folder(path)?;
@@ -49,7 +50,7 @@ pub fn given(args: &InputArgs) -> Result<Loader> {
             loader.file(path, args)?;
         }
     }
-    if args.paths.iter().all(|path| path.is_dir()) && !loader.piped(args.paths.is_empty())? {
+    if args.paths.iter().all(|path| path.is_dir()) && !loader.piped(args)? {
         // Only folders were given, so each brings its own state.
         for state in
             args.paths.iter().map(|folder| folder.join(LOCAL_STATE)).filter(|state| has_content(state))
@@ -92,15 +93,22 @@ impl Loader {
         self.inputs.names.contains(&portable(state.strip_prefix(".").unwrap_or(&state)))
     }
 
-    pub fn file(&mut self, path: &Path, _args: &InputArgs) -> Result<()> {
+    pub fn file(&mut self, path: &Path, args: &InputArgs) -> Result<()> {
         let name = portable(path);
         let file = File::open(path).with_context(|| format!("{name}: cannot be opened"))?;
-        self.stream(&name, file)
+        self.read(&name, file, Some(path), args)
     }
 
-    pub fn stream(&mut self, name: &str, source: impl Read) -> Result<()> {
+    pub fn stream(&mut self, name: &str, source: impl Read, args: &InputArgs) -> Result<()> {
+        self.read(name, source, None, args)
+    }
+
+    fn read(&mut self, name: &str, source: impl Read, path: Option<&Path>, args: &InputArgs) -> Result<()> {
         let id = self.next_input(name.into());
-        let loaded = input::read(id, source).with_context(|| name.to_owned())?;
+        let mut loaded = input::read(id, source).with_context(|| name.to_owned())?;
+        if let Some(saved) = loaded.saved_plan {
+            loaded = saved_plan::read(id, saved, path, args).with_context(|| name.to_owned())?;
+        }
         self.inputs.notices.extend(loaded.notices.iter().map(|notice| format!("{name}: {notice}")));
         loaded.documents.into_iter().for_each(|document| self.add(id, document));
         Ok(())
@@ -115,7 +123,8 @@ impl Loader {
     }
 
     /// Reads standard input if something is piped or redirected to it.
-    fn piped(&mut self, required: bool) -> Result<bool> {
+    fn piped(&mut self, args: &InputArgs) -> Result<bool> {
+        let required = args.paths.is_empty();
         if io::stdin().is_terminal() {
             return if required { bail!(SHORT_HELP) } else { Ok(false) };
         }
@@ -124,7 +133,7 @@ impl Loader {
         if !required && io::BufRead::fill_buf(&mut stdin).is_ok_and(<[u8]>::is_empty) {
             return Ok(false);
         }
-        self.stream(STANDARD_INPUT, stdin).map(|()| true)
+        self.stream(STANDARD_INPUT, stdin, args).map(|()| true)
     }
 }
 

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::io::Cursor;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, bail};
 use serde::{Deserialize, Serialize};
 
-use super::{decode, limits};
+use super::{decode, json, limits};
+use crate::model::{Document, InputId, State};
 
 pub const MAGIC: &[u8] = b"PK\x03\x04";
 
@@ -17,10 +19,9 @@ const LOCK_FILE: &str = ".terraform.lock.hcl";
 pub struct SavedPlan {
     /// The archive itself, for `show -json`.
     pub bytes: Vec<u8>,
-    /// Its providers come from OpenTofu's registry.
-    pub is_opentofu: bool,
-    /// The state from before the refresh. It also holds what the plan's `import` blocks bring in.
-    pub previous_state: Option<String>,
+    /// The state after the refresh. Its providers' registry tells which tool wrote it.
+    pub state: String,
+    previous_state: Option<Arc<String>>,
     /// The configuration that was planned, laid out as in its folder.
     pub sources: Vec<(PathBuf, String)>,
 }
@@ -36,11 +37,25 @@ struct Module {
 
 pub fn read(bytes: Vec<u8>) -> anyhow::Result<SavedPlan> {
     let mut members = unpack(&bytes)?;
-    let mentions =
-        |host: &str| members.iter().any(|(name, text)| !name.starts_with("tfconfig/") && text.contains(host));
-    let is_opentofu = mentions("registry.opentofu.org/");
-    let previous_state = members.remove("tfstate-prev");
-    Ok(SavedPlan { is_opentofu, previous_state, sources: sources(members)?, bytes })
+    let state = members.remove("tfstate").unwrap_or_default();
+    let previous_state = members.remove("tfstate-prev").map(Arc::new);
+    Ok(SavedPlan { state, previous_state, sources: sources(members)?, bytes })
+}
+
+impl SavedPlan {
+    /// The state from before the refresh, which plans hold from Terraform 0.15.3 on.
+    pub fn previous_state(&self, input: InputId) -> anyhow::Result<Option<State>> {
+        #[derive(Deserialize)]
+        struct Identity {
+            serial: Option<u64>,
+            lineage: Option<String>,
+        }
+        let Some(text) = &self.previous_state else { return Ok(None) };
+        let Document::State(state) = json::read(input, text, 0..text.len())? else { return Ok(None) };
+        // Terraform leaves these blank in this copy.
+        let Identity { serial, lineage } = serde_json::from_str(&self.state).ok().context("it is damaged")?;
+        Ok(Some(State { serial, lineage, ..state }))
+    }
 }
 
 fn unpack(bytes: &[u8]) -> anyhow::Result<BTreeMap<String, String>> {
