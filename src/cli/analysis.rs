@@ -6,7 +6,7 @@ use crate::diagnose::{Context, Diagnosis, Focus, diagnose};
 use crate::join::{Workspace, assemble};
 use crate::model::pattern::AddressPattern;
 use crate::model::{Address, Cause, Finding, Set};
-use crate::publish::{Command, FORMAT_VERSION, Input, Masked, Publisher, Report};
+use crate::publish::{Command, FORMAT_VERSION, Input, Masked, Publisher, Report, add_noise};
 use crate::redact::{Redactor, Secrets};
 
 pub struct Analysis<'k> {
@@ -25,6 +25,7 @@ fn context<'a>(workspace: &'a Workspace, setup: &'a Setup, command: Command) -> 
     let focus = if command == Command::Drift { Focus::Drift } else { Focus::Explain };
     Context {
         ignored_drift: &setup.settings.ignore_drift,
+        lists_noise: setup.lists_noise,
         ..Context::new(workspace, &setup.knowledge, focus)
     }
 }
@@ -52,7 +53,10 @@ impl<'k> Analysis<'k> {
         notices.extend(diagnoses.iter_mut().flat_map(|diagnosis| std::mem::take(&mut diagnosis.notices)));
         if !only.is_empty() {
             notices.extend(unmatched(only, &workspaces));
-            diagnoses.iter_mut().for_each(|diagnosis| narrow(&mut diagnosis.findings, only));
+            for diagnosis in &mut diagnoses {
+                narrow(&mut diagnosis.findings, only);
+                diagnosis.noise.retain(|noise| only.iter().any(|pattern| pattern.matches(&noise.address)));
+            }
         }
         let redactor = Redactor::new(secrets, diagnoses.iter().flat_map(|diagnosis| &diagnosis.findings));
         let names = inputs.names.iter().map(|name| redactor.text(name)).collect();
@@ -85,6 +89,7 @@ impl<'k> Analysis<'k> {
             let context = self.context(workspace);
             let mut publisher = Publisher::new(&context, &self.redactor, &self.names);
             report.workspaces.push(publisher.summary());
+            diagnosis.noise.iter().for_each(|noise| add_noise(&mut report.noise, publisher.noise(noise)));
             report.findings.extend(diagnosis.findings.iter().map(|finding| publisher.finding(finding)));
         }
         report

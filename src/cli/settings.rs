@@ -18,6 +18,8 @@ pub struct Setup {
     pub file: Option<String>,
     /// The embedded packs and the user's own.
     pub knowledge: Knowledge,
+    /// `drift --all`.
+    pub lists_noise: bool,
 }
 
 impl Setup {
@@ -32,7 +34,7 @@ impl Setup {
                 .with_context(|| format!("{name}: cannot be read as a pack"))?;
             knowledge.add_pack(&name, &text)?;
         }
-        Ok(Self { settings, file: path.as_deref().map(portable), knowledge })
+        Ok(Self { settings, file: path.as_deref().map(portable), knowledge, lists_noise: false })
     }
 }
 

@@ -23,11 +23,20 @@ pub struct Context<'w> {
     pub api: ApiView<'w>,
     /// From the settings.
     pub ignored_drift: &'w [IgnoredDrift],
+    /// Whether noise is to be listed with its paths, and not only counted.
+    pub lists_noise: bool,
 }
 
 impl<'w> Context<'w> {
     pub fn new(workspace: &'w Workspace, knowledge: &'w Knowledge, focus: Focus) -> Self {
-        Self { workspace, knowledge, focus, api: super::api::view(workspace, knowledge), ignored_drift: &[] }
+        Self {
+            workspace,
+            knowledge,
+            focus,
+            api: super::api::view(workspace, knowledge),
+            ignored_drift: &[],
+            lists_noise: false,
+        }
     }
 
     pub fn known(&self, address: &Address) -> TypeKnowledge<'w> {

@@ -42,6 +42,8 @@ pub struct Plan {
     pub drift: Vec<Change>,
     /// The data sources that were read while planning, with their new results.
     pub data_sources: Vec<Object>,
+    /// The managed objects after the refresh, where the plan lists no changes that would hold them.
+    pub refreshed: Vec<Object>,
     /// Whether planning stopped on an error. `None` where the source does not say.
     pub errored: Option<bool>,
     /// False after `-target`, a deferral or an error. `None` where the source does not say.
@@ -147,6 +149,8 @@ pub struct Change {
     /// Maps, objects and strings that are shown only in part: members that are the same on both
     /// sides, or white space, are hidden. They may look empty, and must not be copied into a fix.
     pub inexact: Vec<AttrPath>,
+    /// Values that the source marks as changed, and withholds on both sides.
+    pub changed_unseen: Vec<AttrPath>,
 }
 
 impl Change {
@@ -168,6 +172,7 @@ impl Change {
             partial: false,
             unindexed: Vec::new(),
             inexact: Vec::new(),
+            changed_unseen: Vec::new(),
         }
     }
 }

@@ -2,9 +2,10 @@
 
 use super::locate::Locator;
 use super::{
-    Comparison, Evidence, Finding, Fix, FixKind, PlanSummary, PlannedAction, ViewedValue, WorkspaceSummary,
+    Comparison, DriftSearch, Evidence, Finding, Fix, FixKind, Noise, NoisyObject, PlanSummary, PlannedAction,
+    ViewedValue, WorkspaceSummary,
 };
-use crate::diagnose::Context;
+use crate::diagnose::{Context, Focus, drift};
 use crate::model::finding::View;
 use crate::model::shell::command_line;
 use crate::model::{self, Action, Address, Plan, Remedy, RemedyKind};
@@ -30,7 +31,21 @@ impl<'w> Publisher<'w> {
         WorkspaceSummary {
             name: self.name.clone(),
             plan: self.context.workspace.plan.as_ref().map(|plan| self.counts(plan)),
+            error: None,
+            drift: (self.context.focus == Focus::Drift).then(|| {
+                let (coverage, limit) = drift::coverage(self.context.workspace);
+                DriftSearch { coverage, limit: limit.map(Masked::fixed) }
+            }),
         }
+    }
+
+    pub fn noise(&self, noise: &model::drift::Noise) -> Noise {
+        let listed = self.context.lists_noise.then(|| NoisyObject {
+            workspace: self.name.clone(),
+            address: self.redactor.address(&noise.address),
+            paths: noise.paths.iter().map(|path| self.redactor.path(Some(&noise.address), path)).collect(),
+        });
+        Noise { kind: noise.kind, count: 1, objects: listed.into_iter().collect() }
     }
 
     fn counts(&self, plan: &Plan) -> PlanSummary {
@@ -72,6 +87,7 @@ impl<'w> Publisher<'w> {
             evidence: finding.evidence.iter().map(|evidence| self.evidence(evidence)).collect(),
             fixes: finding.remedies.iter().map(|remedy| self.fix(remedy)).collect(),
             ruling: None,
+            novelty: None,
         }
     }
 

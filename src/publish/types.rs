@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::{Baseline, DriftSearch, Noise, Novelty};
 use crate::model::{Cause, Confidence, Severity};
 use crate::redact::Masked;
 
@@ -32,6 +33,12 @@ pub struct Report {
     /// Limits of the answer, such as a file that was skipped.
     #[serde(default)]
     pub notices: Vec<Masked>,
+    /// The differences that `drift` did not report, by kind.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub noise: Vec<Noise>,
+    /// What `--baseline` had that this report has not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<Baseline>,
     /// What the gate decided. Only `check` has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,
@@ -104,6 +111,12 @@ pub struct WorkspaceSummary {
     pub name: Option<Masked>,
     /// Null where no input is a plan.
     pub plan: Option<PlanSummary>,
+    /// Why it could not be read or refreshed. Its findings, if any, are then not the whole truth.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<Masked>,
+    /// Only `drift` has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub drift: Option<DriftSearch>,
 }
 
 /// How many instances a plan acts on. A replacement counts once, as `replace`.
@@ -160,6 +173,9 @@ pub struct Finding {
     /// What the gate decided about it. Only `check` has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ruling: Option<Ruling>,
+    /// Only with `--baseline`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub novelty: Option<Novelty>,
 }
 
 /// What a plan does to an object.

@@ -163,7 +163,10 @@ impl Collector<'_> {
                 self.secrets.add(id);
             }
         }
-        plan.data_sources.iter().for_each(|object| self.object(&object.address, &object.attributes));
+        plan.data_sources
+            .iter()
+            .chain(&plan.refreshed)
+            .for_each(|object| self.object(&object.address, &object.attributes));
         for output in plan.outputs.iter().chain(&plan.prior_outputs) {
             self.named(&output.name, output.sensitive, &output.value);
         }

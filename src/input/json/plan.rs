@@ -137,6 +137,9 @@ impl PlanJson<'_> {
         if let Some(prior) = &self.prior_state {
             plan.data_sources = prior.objects(source, |mode| mode == Mode::Data)?;
             plan.refresh_only = plan.changes.is_empty() && plan.errored != Some(true) && prior.has_managed();
+            if plan.refresh_only {
+                plan.refreshed = prior.objects(source, |mode| mode == Mode::Managed)?;
+            }
         }
         for (name, change) in self.output_changes.into_iter().flatten() {
             let (before, after) = change.sides(source)?;

@@ -125,6 +125,7 @@ impl Entry {
             change.before = side(sides.before, !matches!(change.action, Action::Create | Action::Read));
             change.after = side(sides.after, !matches!(change.action, Action::Delete | Action::Forget));
             (change.unindexed, change.inexact) = (sides.unindexed, sides.inexact);
+            change.changed_unseen = sides.changed_unseen;
             if change.action == Action::Replace || change.action == Action::Forget {
                 change.replace_paths = sides.forcing;
             }

@@ -16,6 +16,7 @@ pub struct Sides {
     pub sensitive: Vec<AttrPath>,
     pub unindexed: Vec<AttrPath>,
     pub inexact: Vec<AttrPath>,
+    pub changed_unseen: Vec<AttrPath>,
     pub is_partial: bool,
 }
 
@@ -141,6 +142,9 @@ impl Sides {
                 new.push('\n')
             }
             self.inexact.push(path.clone());
+        }
+        if node.mark == Mark::Update && old == Value::Withheld && new == Value::Withheld {
+            self.changed_unseen.push(path.clone());
         }
         match node.mark {
             Mark::Add if !has_arrow => (None, Some(new)),

@@ -1,0 +1,218 @@
+//! Whether another resource of the workspace accounts for a difference: a rule that is declared by
+//! itself also turns up in its group, one refresh later.
+
+use std::cell::OnceCell;
+
+use super::sources::Versions;
+use crate::diagnose::diff::{Difference, DifferenceKind};
+use crate::join::Workspace;
+use crate::model::plan::PlanForm;
+use crate::model::{Action, Address, Attributes, Map, Set, Step, Value};
+
+/// A shorter text is shared by chance too often to name an object.
+const SHORTEST_NAME: usize = 2;
+/// Where no pack says that siblings fill an attribute, one value alone must be this long to count.
+const DISTINCT: usize = 8;
+
+pub struct Siblings<'w> {
+    workspace: &'w Workspace,
+    /// Every text by which one of the compared objects can be referred to.
+    names: Set<String>,
+    index: OnceCell<Index<'w>>,
+}
+
+struct Index<'w> {
+    all: Vec<Sibling<'w>>,
+    /// Positions in `all`, by a name that they hold.
+    referring: Map<String, Vec<usize>>,
+}
+
+/// A managed object as Terraform recorded it before the refresh, so that two objects that were
+/// both changed outside cannot vouch for each other.
+struct Sibling<'w> {
+    address: &'w Address,
+    attributes: &'w Attributes,
+    is_gone: bool,
+    values: OnceCell<Set<Value>>,
+}
+
+impl<'w> Siblings<'w> {
+    pub fn new(workspace: &'w Workspace, compared: &[Versions]) -> Self {
+        let names = compared.iter().flat_map(|versions| names_of(&versions.after)).map(str::to_owned);
+        Self { workspace, names: names.collect(), index: OnceCell::new() }
+    }
+
+    /// Whether an input shows the objects that did not change.
+    pub fn are_visible(&self) -> bool {
+        self.workspace.states.iter().any(|state| !state.partial)
+            || self.workspace.plan.as_ref().is_some_and(|plan| plan.form == PlanForm::Json)
+    }
+
+    /// Whether resources that refer to the object hold what came, or held what went and are gone.
+    /// `is_known` says that a pack lists the attribute as one that siblings fill.
+    pub fn account_for(&self, versions: &Versions, difference: &Difference, is_known: bool) -> bool {
+        let steps = difference.path.steps();
+        let is_removal = matches!(difference.kind, DifferenceKind::Removed | DifferenceKind::ElementRemoved);
+        let only_fills = matches!(difference.kind, DifferenceKind::Added | DifferenceKind::ElementAdded);
+        if !is_known && (!only_fills || steps.iter().any(|step| matches!(step, Step::Key(_)))) {
+            return false;
+        }
+        // Something that goes from inside an element is no whole element of a sibling's.
+        let object = if is_removal && steps.len() <= 2 { &versions.before } else { &versions.after };
+        let is_gone = is_removal && steps.len() <= 2;
+        let whole = object.at(&difference.path.prefix(2));
+        let referrers = self.referring_to(versions, is_gone);
+        let claims = claims(whole);
+        let are_held = |claim: &Vec<Value>| {
+            let is_distinct = |value: &Value| value.as_str().is_none_or(|text| text.len() >= DISTINCT);
+            // One rule for traffic out does not also account for the same rule for traffic in.
+            let needed = elements_holding(object, claim).max(1);
+            (is_known || claim.len() > 1 || claim.iter().all(is_distinct))
+                && referrers.iter().filter(|sibling| sibling.holds(claim)).nth(needed - 1).is_some()
+        };
+        if claims.iter().all(are_held) && !claims.is_empty() {
+            return true;
+        }
+        // A sibling may name a third object whose details are copied here, or spell a setting its own way.
+        let name = difference.path.first_name();
+        let mut links = whole.members().filter(|(name, value)| name.ends_with("_id") && !value.is_zero());
+        let is_only_one = object.member(name).is_some_and(|attribute| attribute.elements().len() == 1);
+        is_known
+            && (links.any(|(_, link)| are_held(&canonical(link).into_iter().collect()))
+                || (is_only_one
+                    && referrers.iter().any(|sibling| is_named_for(sibling.address, versions.address, name))))
+    }
+
+    fn referring_to(&self, versions: &Versions, is_gone: bool) -> Vec<&Sibling<'w>> {
+        let index = self.index.get_or_init(|| self.build());
+        let names = names_of(&versions.after);
+        let mut positions: Vec<usize> =
+            names.filter_map(|name| index.referring.get(name)).flatten().copied().collect();
+        positions.sort_unstable();
+        positions.dedup();
+        let is_other = |sibling: &&Sibling| {
+            sibling.is_gone == is_gone && sibling.address.type_name() != versions.address.type_name()
+        };
+        positions.into_iter().map(|position| &index.all[position]).filter(is_other).collect()
+    }
+
+    fn build(&self) -> Index<'w> {
+        let all = recorded(self.workspace);
+        let mut referring: Map<String, Vec<usize>> = Map::default();
+        for (position, sibling) in all.iter().enumerate() {
+            let mut note = |text: &str| {
+                if self.names.contains(text) {
+                    referring.entry(text.to_owned()).or_default().push(position);
+                }
+            };
+            match sibling.attributes.raw_text() {
+                Some(json) => string_values(json).for_each(note),
+                None => sibling
+                    .attributes
+                    .value()
+                    .for_each_leaf(&mut |_, leaf| leaf.as_str().into_iter().for_each(&mut note)),
+            }
+        }
+        Index { all, referring }
+    }
+}
+
+/// What stands between the quotes of a JSON text, names aside. Finding these is far cheaper than parsing.
+fn string_values(json: &str) -> impl Iterator<Item = &str> {
+    let bytes = json.as_bytes();
+    let is_escaped = |at: usize| bytes[..at].iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 1;
+    let mut quotes = memchr::memchr_iter(b'"', bytes).filter(move |&at| !is_escaped(at));
+    let strings = std::iter::from_fn(move || Some((quotes.next()?, quotes.next()?)));
+    strings.filter(|&(_, end)| bytes.get(end + 1) != Some(&b':')).map(|(start, end)| &json[start + 1..end])
+}
+
+/// Every managed object once, in its earliest whole version.
+fn recorded(workspace: &Workspace) -> Vec<Sibling<'_>> {
+    let changes = workspace.drift().iter().chain(workspace.changes());
+    let whole = changes.filter(|change| !change.partial && change.action != Action::Create);
+    let refreshed = workspace.plan.iter().flat_map(|plan| &plan.refreshed);
+    let stored = refreshed.chain(workspace.states.iter().flat_map(|state| &state.objects));
+    let versions = (whole.map(|change| (&change.address, &change.before)))
+        .chain(stored.map(|object| (&object.address, &object.attributes)));
+    let is_gone = |address| match workspace.drift_of(address) {
+        Some(entry) => entry.action == Action::Delete,
+        None => workspace.states.len() > 1 && workspace.object(address).is_none(),
+    };
+    let mut seen = Set::default();
+    versions
+        .filter(|(address, _)| address.is_managed() && seen.insert(*address))
+        .map(|(address, attributes)| Sibling {
+            address,
+            attributes,
+            is_gone: is_gone(address),
+            values: OnceCell::new(),
+        })
+        .collect()
+}
+
+impl Sibling<'_> {
+    fn holds(&self, claim: &[Value]) -> bool {
+        let values = self.values.get_or_init(|| telling(&self.attributes.peek()).into_iter().collect());
+        claim.iter().all(|value| values.contains(value))
+    }
+}
+
+/// `bucket_versioning` is the resource for the `versioning` of a `bucket`.
+fn is_named_for(sibling: &Address, object: &Address, attribute: &str) -> bool {
+    let first_word = attribute.split('_').next().unwrap_or_default();
+    let is_setting = |rest: &str| rest.split('_').nth(1) == Some(first_word);
+    // A list of rules has a resource for each, and the one that it holds may be nobody's.
+    sibling
+        .type_name()
+        .strip_prefix(object.type_name())
+        .is_some_and(|rest| is_setting(rest) && !rest.ends_with("_rule"))
+}
+
+/// The id, and the longer and shorter forms of it: a URL that ends in it, the name that it ends in.
+fn names_of(object: &Value) -> impl Iterator<Item = &str> {
+    let id = object.member("id").and_then(Value::as_str).unwrap_or_default();
+    let ends_in = |long: &str, short: &str| {
+        short.len() >= SHORTEST_NAME
+            && long.strip_suffix(short).is_some_and(|rest| rest.is_empty() || rest.ends_with(['/', ':']))
+    };
+    object
+        .members()
+        .filter_map(|(_, value)| value.as_str())
+        .filter(move |text| ends_in(text, id) || ends_in(id, text))
+}
+
+/// A value as any resource would hold it. `None` for one that says nothing of where it came from.
+fn canonical(leaf: &Value) -> Option<Value> {
+    let text = leaf.scalar_text().filter(|text| !leaf.is_zero() && *text != "true")?;
+    Some(leaf.embedded_json().unwrap_or_else(|| Value::string(text)))
+}
+
+fn telling(value: &Value) -> Vec<Value> {
+    let inner = value.elements().iter().chain(value.members().map(|(_, member)| member));
+    canonical(value).into_iter().chain(inner.flat_map(telling)).collect()
+}
+
+/// The sets of values that must each be held by one sibling. An API may merge rules that differ
+/// only in one list, so each entry of a list goes with the block's own values.
+fn claims(element: &Value) -> Vec<Vec<Value>> {
+    let parts = || element.members().map(|(_, member)| member);
+    let own: Vec<Value> = parts().chain([element]).filter_map(canonical).collect();
+    let nested =
+        parts().chain(element.elements()).filter(|part| part.scalar_text().is_none() || own.is_empty());
+    let entries: Vec<_> = nested.flat_map(telling).map(|entry| [&own[..], &[entry]].concat()).collect();
+    if entries.is_empty() && !own.is_empty() { vec![own] } else { entries }
+}
+
+/// How many blocks of the object have all these values.
+fn elements_holding(object: &Value, claim: &[Value]) -> usize {
+    let blocks = object.members().flat_map(|(_, attribute)| attribute.elements());
+    let blocks = blocks.filter(|element| matches!(element, Value::Object(_)));
+    blocks.filter(|block| claim.iter().all(|wanted| block.any(&|leaf| is_same(leaf, wanted)))).count()
+}
+
+fn is_same(leaf: &Value, wanted: &Value) -> bool {
+    match wanted.as_str() {
+        Some(text) => leaf.scalar_text() == Some(text),
+        None => leaf.embedded_json().as_ref() == Some(wanted),
+    }
+}

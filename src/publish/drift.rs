@@ -1,0 +1,72 @@
+//! The fields that a report of drift adds: noise, coverage, and the comparison with a baseline.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Finding, Masked};
+use crate::model::drift::{Coverage, NoiseKind};
+
+/// The differences of one kind that are not reported as drift.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Noise {
+    pub kind: NoiseKind,
+    /// How many objects have such a difference.
+    pub count: usize,
+    /// Those objects, with `--all`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub objects: Vec<NoisyObject>,
+}
+
+/// An object with noise of one kind.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct NoisyObject {
+    pub workspace: Option<Masked>,
+    pub address: Masked,
+    /// Empty where it concerns the whole object.
+    pub paths: Vec<Masked>,
+}
+
+/// How far a workspace was searched for drift.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct DriftSearch {
+    /// Only with `full` does a lack of findings mean that there is no drift.
+    pub coverage: Coverage,
+    /// Why the coverage is not full.
+    pub limit: Option<Masked>,
+}
+
+/// The comparison with an earlier report.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Baseline {
+    /// The earlier report's file.
+    pub input: Masked,
+    /// Its findings that this run looked for, and did not find.
+    pub resolved: Vec<Finding>,
+    /// Its findings that this run could not look for: their workspace is broken, absent or only partly seen.
+    pub unchecked: Vec<Finding>,
+}
+
+/// How a finding stands against the baseline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Novelty {
+    /// The baseline lacks it, or has it with other values or a lower severity.
+    New,
+    Unchanged,
+}
+
+/// Adds `more` to a list that has one entry for each kind, in the order of the kinds.
+pub fn add_noise(all: &mut Vec<Noise>, more: Noise) {
+    match all.binary_search_by_key(&more.kind, |noise| noise.kind) {
+        Ok(at) => {
+            all[at].count += more.count;
+            all[at].objects.extend(more.objects);
+        }
+        Err(at) => all.insert(at, more),
+    }
+}
