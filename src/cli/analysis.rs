@@ -14,6 +14,8 @@ pub struct Analysis<'k> {
     /// One for each workspace.
     pub diagnoses: Vec<Diagnosis>,
     pub redactor: Redactor,
+    /// The names of the inputs that are from another workspace.
+    pub set_aside: Vec<String>,
     setup: &'k Setup,
     command: Command,
     names: Vec<Masked>,
@@ -60,7 +62,17 @@ impl<'k> Analysis<'k> {
         }
         let redactor = Redactor::new(secrets, diagnoses.iter().flat_map(|diagnosis| &diagnosis.findings));
         let names = inputs.names.iter().map(|name| redactor.text(name)).collect();
-        Self { workspaces, diagnoses, redactor, setup, command, names, kinds, notices }
+        Self {
+            workspaces,
+            diagnoses,
+            redactor,
+            set_aside: inputs.set_aside,
+            setup,
+            command,
+            names,
+            kinds,
+            notices,
+        }
     }
 
     pub fn context<'a>(&'a self, workspace: &'a Workspace) -> Context<'a> {

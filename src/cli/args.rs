@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use super::check::CheckArgs;
 use super::output::OutputArgs;
 use crate::model::pattern::AddressPattern;
 
@@ -32,6 +33,8 @@ pub struct Cli {
 pub enum Command {
     /// Say why things are destroyed, missing or failing (the default)
     Explain(ExplainArgs),
+    /// Fail where a plan destroys something by accident, or cannot be trusted
+    Check(CheckArgs),
     /// Report what changed outside Terraform
     Drift(ExplainArgs),
     /// List the causes, or print the manual page of one

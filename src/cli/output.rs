@@ -16,6 +16,11 @@ pub enum Format {
     #[default]
     Text,
     Json,
+    Markdown,
+    Sarif,
+    Junit,
+    Github,
+    Gitlab,
 }
 
 #[derive(Args)]
@@ -36,6 +41,11 @@ impl Format {
         match self {
             Format::Text => report::text::write(report, out),
             Format::Json => report::json::write(report, out),
+            Format::Markdown => report::markdown::write(report, out),
+            Format::Sarif => report::sarif::write(report, out),
+            Format::Junit => report::junit::write(report, out),
+            Format::Github => report::github::write(report, out),
+            Format::Gitlab => report::gitlab::write(report, out),
         }
     }
 }

@@ -16,6 +16,8 @@ pub struct Inputs {
     pub names: Vec<String>,
     pub documents: Vec<Document>,
     pub notices: Vec<String>,
+    /// The names of the inputs that are from another workspace.
+    pub set_aside: Vec<String>,
 }
 
 /// One workspace for each different plan, or one in all where there is no plan.
@@ -326,5 +328,6 @@ impl Inputs {
     fn foreign(&mut self, input: InputId, sign: &str) {
         let name = &self.names[input.0];
         self.notices.push(format!("{name} seems to be from another workspace, and is not used: {sign}"));
+        self.set_aside.push(name.clone());
     }
 }

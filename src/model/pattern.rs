@@ -22,12 +22,17 @@ pub struct EmptyPattern;
 
 impl AddressPattern {
     pub fn matches(&self, address: &Address) -> bool {
-        spellings(address).iter().any(|text| wildcard_match(&self.0, text))
+        self.matches_any(&spellings(address))
+    }
+
+    /// For many patterns and one address, whose [`spellings`] are made once.
+    pub fn matches_any(&self, spellings: &[String]) -> bool {
+        spellings.iter().any(|text| wildcard_match(&self.0, text))
     }
 }
 
 /// The address, its resource, and each module above it, with and without instance keys.
-fn spellings(address: &Address) -> Vec<String> {
+pub fn spellings(address: &Address) -> Vec<String> {
     let mut found = vec![address.to_string(), address.with_key(None).to_string(), address.block()];
     let mut keyed = String::new();
     let mut bare = String::new();

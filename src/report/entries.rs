@@ -4,7 +4,7 @@
 use std::cmp::Reverse;
 
 use crate::model::{Address, Cause, Map, Severity};
-use crate::publish::{Finding, Masked};
+use crate::publish::{Finding, Masked, Standing};
 
 /// One problem.
 pub struct Entry<'r> {
@@ -32,6 +32,18 @@ impl<'r> Entry<'r> {
 
     pub fn severity(&self) -> Severity {
         self.findings().map(|finding| finding.severity).max().unwrap_or(Severity::Note)
+    }
+
+    /// The worst, in a report of `check`.
+    pub fn standing(&self) -> Option<Standing> {
+        self.findings().filter_map(Finding::standing).max()
+    }
+
+    /// How many of the objects that it destroys hold data.
+    pub fn holding_data(&self) -> usize {
+        let objects = self.objects.iter().map(|causes| causes[0]);
+        let all = objects.chain(self.effects.iter().map(|effect| effect.finding));
+        all.filter(|finding| finding.destroys() && finding.holds_data).count()
     }
 
     /// How many objects it destroys.
@@ -75,7 +87,12 @@ pub fn entries<'r>(findings: impl IntoIterator<Item = &'r Finding>) -> Vec<Entry
             cause if cause.is_run_fault() => 0,
             _ => 2,
         };
-        (Reverse(entry.severity()), lead.workspace.clone(), kind, Reverse(entry.destroyed()))
+        (
+            Reverse((entry.standing(), entry.severity())),
+            lead.workspace.clone(),
+            kind,
+            Reverse(entry.destroyed()),
+        )
     });
     entries
 }
@@ -122,7 +139,7 @@ fn likeness<'r>(causes: &[&'r Finding]) -> impl Eq + std::hash::Hash + use<'r> {
     let address = causes[0].address.as_deref().and_then(|address| address.parse::<Address>().ok());
     let each = causes.iter().map(|finding| {
         let happens = finding.summary.strip_prefix(finding.address.as_deref().unwrap_or_default());
-        (finding.cause, finding.severity, happens, &finding.why, &finding.paths)
+        (finding.cause, finding.severity, happens, &finding.why, &finding.paths, &finding.ruling)
     });
     (&causes[0].workspace, address.map(|address| address.type_name().to_owned()), each.collect::<Vec<_>>())
 }

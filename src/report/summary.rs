@@ -2,7 +2,7 @@
 
 use super::entries::Entry;
 use crate::model::{Cause, Severity};
-use crate::publish::{Command, Evidence, PlanSummary, Report};
+use crate::publish::{Command, Evidence, Masked, PlanSummary, Report, Standing};
 
 /// `1 object`, `2 objects`.
 pub fn counted(count: usize, noun: &str) -> String {
@@ -87,4 +87,25 @@ pub fn verdict(report: &Report, entries: &[Entry]) -> String {
         0 => format!("No problems found. {standing}"),
         _ => format!("{} found. {standing}", counted(problems, "problem")),
     }
+}
+
+/// The grounds of the gate's verdict, in a report of `check`.
+pub fn gate_line(report: &Report, entries: &[Entry]) -> Option<String> {
+    let verdict = report.verdict.as_ref()?;
+    let count = |standing| entries.iter().filter(|entry| entry.standing() == Some(standing)).count();
+    let parts = [
+        (count(Standing::Fails) > 0)
+            .then(|| format!("{} failing", counted(count(Standing::Fails), "problem"))),
+        (count(Standing::Approved) > 0)
+            .then(|| format!("{} approved", counted(count(Standing::Approved), "problem"))),
+        (!verdict.blockers.is_empty()).then(|| counted(verdict.blockers.len(), "blocker")),
+    ];
+    let parts: Vec<String> = parts.into_iter().flatten().collect();
+    let nothing = || format!("Nothing is as severe as `{}`.", severity_name(verdict.fail_on));
+    Some(if parts.is_empty() { nothing() } else { parts.join(", ") + "." })
+}
+
+/// The gate's remarks, then the limits of the answer.
+pub fn remarks(report: &Report) -> impl Iterator<Item = &Masked> {
+    report.verdict.iter().flat_map(|verdict| &verdict.remarks).chain(&report.notices)
 }

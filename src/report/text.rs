@@ -4,20 +4,21 @@
 use std::io::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Renderer, Snippet};
-use anstyle::Style;
+use anstyle::{AnsiColor, Style};
 use comfy_table::Table;
 
 use super::entries::{Entry, entries};
-use super::summary::{counted, evidence_place, inputs_line, plan_line, severity_name, verdict};
-use crate::model::{Confidence, Severity};
-use crate::publish::{Comparison, Finding, Fix, Location, Masked, PlannedAction, Report};
+use super::phrases::{advice, chain_lines, name, ruling_line, shortened, side_by_side, why};
+use super::summary::{counted, evidence_place, gate_line, inputs_line, plan_line, severity_name, verdict};
+use crate::model::Severity;
+use crate::publish::{Finding, Fix, Location, Masked, Report, Standing, Verdict};
 
 /// Prose is wrapped to fit a line of about 100 columns, with its gutter and label.
 const WIDTH: usize = 84;
 /// Longer lists of objects and values end in a count. `--format json` has them all.
 const MOST_OBJECTS: usize = 12;
 const MOST_VALUES: usize = 6;
-const MOST_INDENT: usize = 6;
+const MOST_APPROVALS: usize = 20;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let entries = entries(&report.findings);
@@ -37,10 +38,43 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     if entries.iter().filter(|entry| entry.severity() > Severity::Note).count() > 1 {
         text += &format!("{}\n\n", table(&entries));
     }
+    text.extend(report.verdict.iter().map(how_to_approve));
     text += &format!("Read: {}\n", inputs_line(report));
     text.extend(plan_line(report).map(|line| format!("Plan: {line}\n")));
     text += &format!("{}\n", bold(&verdict(report, &entries)));
+    if let Some((gate, line)) = report.verdict.as_ref().zip(gate_line(report, &entries)) {
+        text += &outcome(gate, &line);
+    }
     out.write_all(inert(&text).as_bytes())
+}
+
+/// Not indented or wrapped, so that it can be pasted.
+fn how_to_approve(verdict: &Verdict) -> String {
+    let part = |heading: &str, items: &[Masked], between: &str| {
+        let shown: Vec<&str> = items.iter().take(MOST_APPROVALS).map(Masked::as_str).collect();
+        let text = format!("{}\n\n{}\n\n", bold(heading), shown.join(between));
+        match items.len() - shown.len() {
+            _ if items.is_empty() => String::new(),
+            0 => text,
+            more => format!("{text}… and {more} more, which `--format json` lists\n\n"),
+        }
+    };
+    part("If this is intended, approve it for one run with:", &verdict.allow, " \\\n")
+        + &part("To approve it for every run, add to tfsleuth.toml:", &verdict.waivers, "\n\n")
+}
+
+fn outcome(verdict: &Verdict, line: &str) -> String {
+    let listed = |label: &str, sentences: &[Masked]| {
+        let lines =
+            shortened(sentences.iter().map(|sentence| format!("{} {sentence}", bold(label))), MOST_APPROVALS);
+        if lines.is_empty() { lines } else { lines + "\n" }
+    };
+    let (remarks, blockers) = (listed("remark:", &verdict.remarks), listed("blocked:", &verdict.blockers));
+    let style = Style::new()
+        .bold()
+        .fg_color(Some(if verdict.passed { AnsiColor::Green } else { AnsiColor::Red }.into()));
+    let word = if verdict.passed { "passed" } else { "FAILED" };
+    format!("{remarks}{blockers}{style}Check {word}.{style:#} {line}\n")
 }
 
 /// A CI runner obeys `##[...]` anywhere in a log, and a line that starts with `::`.
@@ -64,6 +98,7 @@ fn rendered(entry: &Entry) -> String {
         .enumerate()
         .map(|(position, lead)| {
             let level = match lead.severity {
+                _ if lead.standing() == Some(Standing::Approved) => Level::NOTE.with_name("approved"),
                 Severity::Error => Level::ERROR,
                 Severity::Warning => Level::WARNING,
                 Severity::Note => Level::NOTE,
@@ -88,8 +123,8 @@ fn labelled(label: &'static str, text: String) -> Element<'static> {
 
 fn body(finding: &Finding) -> Vec<Element<'_>> {
     let mut elements: Vec<Element> = finding.location.iter().map(snippet).collect();
-    let doubt = if finding.confidence == Confidence::Possible { " (possible, not proven)" } else { "" };
-    elements.push(labelled("why", wrapped(&format!("{}{doubt}", finding.why))));
+    elements.push(labelled("why", wrapped(&why(finding))));
+    elements.extend(ruling_line(finding).map(|line| labelled("gate", wrapped(&line))));
     if !finding.values.is_empty() {
         elements.push(labelled("values", shortened(finding.values.iter().map(side_by_side), MOST_VALUES)));
     }
@@ -100,7 +135,7 @@ fn body(finding: &Finding) -> Vec<Element<'_>> {
         ));
     }
     for (position, fix) in finding.fixes.iter().enumerate() {
-        elements.push(labelled(if position == 0 { "fix" } else { "or" }, advice(fix)));
+        elements.push(labelled(if position == 0 { "fix" } else { "or" }, remedy(fix)));
     }
     elements
 }
@@ -114,22 +149,10 @@ fn snippet(location: &Location) -> Element<'_> {
     source.path(location.file.as_str()).line_start(location.line).annotation(annotation).into()
 }
 
-fn side_by_side(comparison: &Comparison) -> String {
-    let width = comparison.views.iter().map(|view| view.view.len()).max().unwrap_or_default();
-    let views = comparison.views.iter().map(|view| format!("\n  {:width$}  {}", view.view, view.value));
-    views.fold(comparison.path.to_string(), |text, line| text + &line)
-}
-
-fn advice(fix: &Fix) -> String {
-    let hides = fix.hides.as_ref().map(|hides| format!(" ({hides})")).unwrap_or_default();
-    let mut text = wrapped(&format!("{}{hides}", fix.advice));
+fn remedy(fix: &Fix) -> String {
+    let mut text = wrapped(&advice(fix));
     text.extend(fix.command.iter().map(|command| format!("\n  {command}")));
     text
-}
-
-fn name(finding: &Finding) -> String {
-    let address = finding.address.as_deref().unwrap_or("the run");
-    finding.to.as_ref().map_or_else(|| address.to_owned(), |to| format!("{address} -> {to}"))
 }
 
 fn others(entry: &Entry) -> Option<Element<'static>> {
@@ -138,24 +161,9 @@ fn others(entry: &Entry) -> Option<Element<'static>> {
 }
 
 fn effects(entry: &Entry) -> Option<Element<'static>> {
-    let lines = entry.effects.iter().map(|effect| {
-        let finding = effect.finding;
-        let paths: Vec<&str> = finding.paths.iter().map(Masked::as_str).collect();
-        let how = match (finding.action, &paths[..]) {
-            (_, []) => finding.cause.id().to_owned(),
-            (Some(PlannedAction::Update), _) => format!("{}, in place", paths.join(", ")),
-            _ => paths.join(", "),
-        };
-        format!("{}{} ({how})", "  ".repeat(effect.depth.min(MOST_INDENT)), name(finding))
-    });
+    let lines = chain_lines(entry);
     let heading = format!("{} replaced as a result", counted(lines.len(), "more object"));
     (lines.len() > 0).then(|| labelled("chain", format!("{heading}\n{}", shortened(lines, MOST_OBJECTS))))
-}
-
-fn shortened(lines: impl ExactSizeIterator<Item = String>, most: usize) -> String {
-    let more =
-        lines.len().checked_sub(most).filter(|&more| more > 0).map(|more| format!("… and {more} more"));
-    lines.take(most).chain(more).collect::<Vec<_>>().join("\n")
 }
 
 /// Breaks at spaces, but never inside backticks, so that what is to be pasted stays whole.
@@ -195,7 +203,12 @@ fn table(entries: &[Entry]) -> String {
             more.unwrap_or_default()
         );
         table.add_row([
-            severity_name(entry.severity()).into(),
+            if entry.standing() == Some(Standing::Approved) {
+                "approved"
+            } else {
+                severity_name(entry.severity())
+            }
+            .into(),
             causes.join(", "),
             entry.destroyed().to_string(),
             place,

@@ -1,0 +1,89 @@
+//! `tfsleuth check`, which passes only what it could read and judge in full.
+
+use anyhow::{Result, ensure};
+use clap::Args;
+
+use super::analysis::Analysis;
+use super::args::InputArgs;
+use super::load::{self, Loader};
+use super::output::OutputArgs;
+use super::settings::{FILE_NAME, Setup};
+use super::{Outcome, output};
+use crate::gate::{FailOn, Gate, Request, shows_planning};
+use crate::model::Document;
+use crate::model::config::Module;
+use crate::model::pattern::AddressPattern;
+use crate::publish::Command;
+use crate::report::summary::inputs_line;
+
+#[derive(Args)]
+pub struct CheckArgs {
+    #[command(flatten)]
+    inputs: InputArgs,
+    /// Approve what happens to these resources, and the chains that follow from them [repeatable]
+    #[arg(long, value_name = "ADDRESS")]
+    allow: Vec<AddressPattern>,
+    /// Accept a plan that was made with -target. A failed plan is never accepted
+    #[arg(long)]
+    allow_partial: bool,
+    /// The least severity that fails [default: error]
+    #[arg(long, value_enum, value_name = "SEVERITY")]
+    fail_on: Option<FailOn>,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+pub fn run(args: &CheckArgs) -> Result<Outcome> {
+    let setup = Setup::load(&args.inputs)?;
+    let loader = load::given(&args.inputs)?;
+    let mut unread = half_read_folders(&loader);
+    let analysis = Analysis::new(loader, &setup, Command::Check, &args.inputs.address);
+    let mut report = analysis.report();
+    let mut runs = analysis.workspaces.iter().zip(&analysis.diagnoses);
+    let has_plan = runs.any(|(workspace, diagnosis)| shows_planning(workspace, &diagnosis.findings));
+    if !has_plan {
+        report.notices.iter().for_each(output::notice);
+    }
+    ensure!(
+        has_plan,
+        "there is no plan to check in {}; give the output of `terraform show -json PLANFILE`",
+        inputs_line(&report)
+    );
+    unread.extend(analysis.set_aside.iter().map(|name| {
+        format!("`{name}` does not belong to this plan, so one of the two is the wrong input; correct it or leave it out")
+    }));
+
+    let request = Request {
+        settings: &setup.settings,
+        settings_file: setup.file.as_deref().unwrap_or(FILE_NAME),
+        fail_on: args.fail_on.or(setup.settings.fail_on).unwrap_or_default(),
+        allow: &args.allow,
+        allow_partial: args.allow_partial,
+        only: &args.inputs.address,
+        today: jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).date(),
+    };
+    let failure = if unread.is_empty() { Outcome::Failed } else { Outcome::Unusable };
+    let mut gate = Gate::new(&request, &analysis.workspaces, &analysis.redactor);
+    unread.into_iter().for_each(|reason| gate.block(reason));
+    let passed = gate.judge(&analysis.diagnoses, &mut report);
+    args.output.write(&report)?;
+    analysis.abandon();
+    Ok(if passed { Outcome::Done } else { failure })
+}
+
+/// A sentence for each configuration that was asked for and has a file that did not parse.
+fn half_read_folders(loader: &Loader) -> Vec<String> {
+    fn lacks_a_file(module: &Module) -> bool {
+        module.incomplete || module.calls.values().filter_map(|call| call.module.as_deref()).any(lacks_a_file)
+    }
+    let sentence = |document: &Document| match document {
+        Document::Configuration(config) if config.folder.is_some() && lacks_a_file(&config.root) => {
+            Some(format!(
+                "a file of `{}` could not be read; repair it, or check the plan without the folder",
+                loader.inputs.names[config.input.0]
+            ))
+        }
+        _ => None,
+    };
+    loader.inputs.documents.iter().filter_map(sentence).collect()
+}
