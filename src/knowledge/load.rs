@@ -63,6 +63,9 @@ fn check(pack: &Pack) -> anyhow::Result<()> {
     for (type_name, entry) in &pack.resources {
         check_entry(pack, type_name, entry).with_context(|| format!("resources.{type_name:?}"))?;
     }
+    for (index, failure) in pack.failures.iter().enumerate() {
+        failure.check().with_context(|| format!("failure {}", index + 1))?;
+    }
     pack.api.iter().try_for_each(|mapping| mapping.check().map_err(anyhow::Error::msg))
 }
 

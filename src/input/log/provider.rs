@@ -43,7 +43,9 @@ impl Provider {
     pub fn read(&mut self, message: &Message, store: &mut Store) {
         self.remember(message);
         if panic::starts(message.text) {
-            store.panic(panic::read(message.place, self.plugin.clone(), message.text));
+            panic::read(message.place, self.plugin.clone(), message.text)
+                .into_iter()
+                .for_each(|panic| store.panic(panic));
         } else if !(self.structured(message, store) || self.in_parts(message) || self.dumped(message)) {
             self.values(message, store);
         }

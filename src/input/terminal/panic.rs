@@ -16,7 +16,7 @@ pub struct OpenPanic {
     function: Option<String>,
 }
 
-fn message(line: &str) -> Option<&str> {
+pub fn message(line: &str) -> Option<&str> {
     line.strip_prefix("panic: ").or_else(|| line.strip_prefix("fatal error: "))
 }
 

@@ -1,0 +1,198 @@
+//! Who a fault happened to: the resource, what was being done to it, and its provider's settings and pack.
+
+use super::errors::RunError;
+use crate::diagnose::Context;
+use crate::join::Workspace;
+use crate::join::evaluate::Evaluator;
+use crate::join::trace::Scope;
+use crate::knowledge::failures::Failure;
+use crate::model::config::{Argument, Body, Configuration};
+use crate::model::transcript::{CommandKind, Operation};
+use crate::model::{Address, Cause, Finding, Remedy, RemedyKind, Version};
+
+pub struct Subject {
+    pub address: Option<Address>,
+    /// The provider's short name.
+    pub provider: Option<String>,
+    pub operation: Option<Operation>,
+}
+
+impl Subject {
+    /// `provider` is for where there is no address.
+    pub fn new(
+        workspace: &Workspace,
+        address: Option<Address>,
+        provider: Option<&str>,
+        during: Option<CommandKind>,
+    ) -> Self {
+        let of_address = address.as_ref().and_then(|address| {
+            workspace
+                .provider(address)
+                .map_or(address.type_name().split('_').next(), |source| source.rsplit('/').next())
+        });
+        let provider = of_address.or(provider).map(str::to_owned);
+        let latest =
+            address.iter().flat_map(|address| workspace.events(address)).last().map(|event| event.operation);
+        let operation = match during {
+            Some(CommandKind::Import) => Some(Operation::Import),
+            Some(CommandKind::Plan) => {
+                latest.filter(|latest| matches!(latest, Operation::Refresh | Operation::Read))
+            }
+            _ => latest,
+        };
+        Self { address, provider, operation }
+    }
+
+    pub fn participle(&self) -> Option<&'static str> {
+        Some(match self.operation? {
+            Operation::Refresh => "refreshed",
+            Operation::Read => "read",
+            Operation::Import => "imported",
+            Operation::Create => "created",
+            Operation::Update => "updated",
+            Operation::Delete => "destroyed",
+        })
+    }
+
+    pub fn finding(&self, cause: Cause, why: impl Into<String>) -> Finding {
+        let what = match cause {
+            Cause::ConnectionFailure => "the provider could not reach its API",
+            Cause::ApiError => "the API refused a call",
+            Cause::WrongEndpoint => "the URL is not the API",
+            Cause::ResponseTypeMismatch => "the provider cannot decode a reply",
+            Cause::ProviderCrash => "the provider crashed",
+            Cause::StalledOperation => "the operation did not finish",
+            _ => "the provider contradicts its own plan",
+        };
+        let headline = match (&self.address, self.participle()) {
+            (None, _) => what.to_owned(),
+            (Some(_), Some(done)) if cause != Cause::InconsistentResult => {
+                format!("could not be {done}: {what}")
+            }
+            (Some(_), _) => format!("failed: {what}"),
+        };
+        Finding { headline: Some(headline), ..Finding::new(self.address.as_ref(), cause, why) }
+    }
+
+    pub fn version(&self, workspace: &Workspace) -> Option<Version> {
+        workspace.version_of_provider(self.provider.as_deref()?)
+    }
+
+    fn failures<'w>(&self, context: &Context<'w>, text: &str) -> Vec<&'w Failure> {
+        let mut packs = match &self.address {
+            Some(address) => {
+                context.knowledge.packs_for_type(address.type_name(), context.workspace.provider(address))
+            }
+            None => Vec::new(),
+        };
+        // A mirror or a fork has the provider's name under another source.
+        if packs.is_empty() {
+            packs.extend(self.provider.iter().flat_map(|name| context.knowledge.packs_for_provider(name)));
+        }
+        let (text, version) = (text.to_lowercase(), self.version(context.workspace));
+        let type_name = self.address.as_ref().map(Address::type_name);
+        let failures = packs.into_iter().flat_map(|pack| &pack.failures);
+        failures.filter(|failure| failure.fits(&text, type_name, version)).collect()
+    }
+
+    /// Adds what to do: what the pack says of a failure with this `text`, or else `general`.
+    pub fn advise(&self, context: &Context, mut finding: Finding, text: &str, general: Remedy) -> Finding {
+        let known = self.failures(context, text).into_iter().find(|failure| failure.cause == finding.cause);
+        let remedy = known.map_or(general, |failure| self.apply(context.workspace, failure, &mut finding));
+        finding.remedies.push(remedy);
+        let outcome_unknown =
+            !matches!(finding.cause, Cause::ApiError | Cause::WrongEndpoint | Cause::InconsistentResult);
+        if outcome_unknown && self.operation == Some(Operation::Create) {
+            let advice = "before the next apply, look whether the object was created: it may exist without being in the state, and must then be imported or deleted";
+            finding.remedies.push(Remedy::new(RemedyKind::Advice, advice));
+        }
+        finding
+    }
+
+    fn apply(&self, workspace: &Workspace, failure: &Failure, finding: &mut Finding) -> Remedy {
+        finding.why.extend(failure.why.iter().flat_map(|why| ["; ", why]));
+        let Some(setting) = &failure.setting else {
+            return Remedy::new(
+                if failure.upgrade { RemedyKind::UpgradeProvider } else { RemedyKind::Advice },
+                &failure.remedy,
+            );
+        };
+        if let [(_, block)] = self.provider_blocks(workspace)[..] {
+            let (span, label) = match block.body.argument(setting) {
+                Some(argument) => (&argument.name_span, "change this".to_owned()),
+                None => (&block.header, format!("`{setting}` is not set here")),
+            };
+            if span.is_some() {
+                (finding.span, finding.label) = (span.clone(), Some(label));
+            }
+        }
+        Remedy::new(RemedyKind::EditConfig, &failure.remedy)
+    }
+
+    /// An error that no general wording fits, and that a pack recognises.
+    pub fn known_only_to_pack(&self, context: &Context, error: &RunError) -> Option<Finding> {
+        let failure =
+            self.failures(context, &error.text).into_iter().find(|failure| !failure.contains.is_empty())?;
+        let mut finding = error.finding(failure.cause, "this is a known failure of the provider");
+        let remedy = self.apply(context.workspace, failure, &mut finding);
+        finding.remedies.push(remedy);
+        Some(finding)
+    }
+
+    /// The root module's `provider` blocks that may serve it.
+    pub fn provider_blocks<'w>(
+        &self,
+        workspace: &'w Workspace,
+    ) -> Vec<(&'w Configuration, &'w crate::model::config::Block)> {
+        let Some(config) = workspace.configuration() else { return Vec::new() };
+        let declared = self.address.as_ref().and_then(|address| workspace.declaration(address));
+        let chosen = declared.and_then(|resource| resource.provider.as_deref());
+        let in_root = self.address.as_ref().is_some_and(|address| address.module().is_empty());
+        let serves = |name: &str, alias: Option<&str>| match chosen.filter(|_| in_root) {
+            Some(chosen) => chosen.split('.').eq(std::iter::once(name).chain(alias)),
+            None => {
+                self.provider.as_deref().is_none_or(|provider| provider == name)
+                    && !(in_root && alias.is_some())
+            }
+        };
+        let blocks =
+            config.root.providers.iter().filter(|given| serves(&given.block.name, given.alias.as_deref()));
+        blocks.map(|given| (config, &given.block)).collect()
+    }
+
+    /// The provider's argument that holds the URL which `text` shows being called. The longest
+    /// URL that fits wins, and a bare host and port counts least.
+    pub fn url_setting<'w>(&self, workspace: &'w Workspace, text: &str) -> Option<&'w Argument> {
+        let fit = |url: &str| {
+            let (_, rest) = url.split_once("://")?;
+            let host = rest.split('/').next().filter(|host| !host.is_empty())?;
+            [rest.trim_end_matches('/'), host].into_iter().find(|part| text.contains(part)).map(str::len)
+        };
+        let mut best = None;
+        for (config, block) in self.provider_blocks(workspace) {
+            for argument in arguments(&block.body) {
+                let value = Evaluator::new(workspace, config).value(&Scope::default(), &argument.value);
+                value.unwrap_or_default().for_each_leaf(&mut |_, leaf| {
+                    if let Some(length) = leaf.as_str().and_then(fit)
+                        && best.is_none_or(|(longest, _)| length > longest)
+                    {
+                        best = Some((length, argument));
+                    }
+                });
+            }
+        }
+        best.map(|(_, argument)| argument)
+    }
+}
+
+/// The arguments of a body and of the blocks in it.
+pub fn arguments(body: &Body) -> Vec<&Argument> {
+    body.arguments.iter().chain(body.blocks.iter().flat_map(|block| arguments(&block.body))).collect()
+}
+
+/// Makes the finding point at a provider's argument, where there are source files.
+pub fn point_at(finding: &mut Finding, argument: &Argument, label: &str) {
+    if argument.name_span.is_some() {
+        (finding.span, finding.label) = (argument.name_span.clone(), Some(label.into()));
+    }
+}
