@@ -3,16 +3,19 @@
 use super::load::{self, Loader};
 use super::settings::Setup;
 use crate::diagnose::{Context, Diagnosis, Focus, diagnose};
+use crate::fix::propose;
 use crate::join::{Workspace, assemble};
 use crate::model::pattern::AddressPattern;
 use crate::model::{Address, Cause, Finding, Set};
-use crate::publish::{Command, FORMAT_VERSION, Input, Masked, Publisher, Report, add_noise};
+use crate::publish::{Command, FORMAT_VERSION, Input, Masked, Publisher, Report, add_noise, attach_patches};
 use crate::redact::{Redactor, Secrets};
 
 pub struct Analysis<'k> {
     pub workspaces: Vec<Workspace>,
     /// One for each workspace.
     pub diagnoses: Vec<Diagnosis>,
+    /// For each workspace, the findings that `--address` left out.
+    pub left_out: Vec<Vec<Finding>>,
     pub redactor: Redactor,
     /// The names of the inputs that are from another workspace.
     pub set_aside: Vec<String>,
@@ -53,10 +56,11 @@ impl<'k> Analysis<'k> {
         diagnoses.iter_mut().for_each(|diagnosis| setup.settings.grade(&mut diagnosis.findings));
         let mut notices = inputs.notices;
         notices.extend(diagnoses.iter_mut().flat_map(|diagnosis| std::mem::take(&mut diagnosis.notices)));
+        let mut left_out = vec![Vec::new(); workspaces.len()];
         if !only.is_empty() {
             notices.extend(unmatched(only, &workspaces));
-            for diagnosis in &mut diagnoses {
-                narrow(&mut diagnosis.findings, only);
+            for (diagnosis, left_out) in diagnoses.iter_mut().zip(&mut left_out) {
+                *left_out = narrow(&mut diagnosis.findings, only);
                 diagnosis.noise.retain(|noise| only.iter().any(|pattern| pattern.matches(&noise.address)));
             }
         }
@@ -65,6 +69,7 @@ impl<'k> Analysis<'k> {
         Self {
             workspaces,
             diagnoses,
+            left_out,
             redactor,
             set_aside: inputs.set_aside,
             setup,
@@ -97,12 +102,20 @@ impl<'k> Analysis<'k> {
             notices: self.notices(),
             ..Report::default()
         };
-        for (workspace, diagnosis) in self.workspaces.iter().zip(&self.diagnoses) {
+        for ((workspace, diagnosis), left_out) in
+            self.workspaces.iter().zip(&self.diagnoses).zip(&self.left_out)
+        {
             let context = self.context(workspace);
             let mut publisher = Publisher::new(&context, &self.redactor, &self.names);
             report.workspaces.push(publisher.summary());
             diagnosis.noise.iter().for_each(|noise| add_noise(&mut report.noise, publisher.noise(noise)));
-            report.findings.extend(diagnosis.findings.iter().map(|finding| publisher.finding(finding)));
+            let mut published: Vec<_> =
+                diagnosis.findings.iter().map(|finding| publisher.finding(finding)).collect();
+            if let Some(config) = &workspace.sources {
+                let proposals = propose(workspace, &diagnosis.findings, left_out, &self.redactor);
+                attach_patches(&mut published, &proposals, config, &self.redactor);
+            }
+            report.findings.extend(published);
         }
         report
     }
@@ -115,19 +128,20 @@ impl<'k> Analysis<'k> {
 }
 
 /// Keeps the findings that match, those that they follow from, what follows from them, and faults
-/// of the whole run.
-fn narrow(findings: &mut Vec<Finding>, only: &[AddressPattern]) {
+/// of the whole run. Returns the others.
+fn narrow(findings: &mut Vec<Finding>, only: &[AddressPattern]) -> Vec<Finding> {
     let matches = |address: &Address| only.iter().any(|pattern| pattern.matches(address));
     let wanted =
         findings.iter().filter(|finding| [&finding.address, &finding.to].into_iter().flatten().any(matches));
     let mut chains: Set<Address> =
         wanted.flat_map(|finding| [&finding.address, &finding.root]).flatten().cloned().collect();
     chains.extend(findings.iter().filter_map(|finding| finding.root.clone()).filter(matches));
-    findings.retain(|finding| {
+    let is_kept = |finding: &Finding| {
         finding.address.is_none()
             || finding.cause == Cause::IncompletePlan
             || [&finding.address, &finding.root].into_iter().flatten().any(|at| chains.contains(at))
-    });
+    };
+    findings.extract_if(.., |finding| !is_kept(finding)).collect()
 }
 
 /// A mistyped pattern would otherwise read as a clean report.

@@ -37,6 +37,8 @@ pub enum Command {
     Check(CheckArgs),
     /// Report what changed outside Terraform
     Drift(ExplainArgs),
+    /// Print or apply the patch that keeps the objects
+    Fix(super::fix::FixArgs),
     /// List the causes, or print the manual page of one
     Causes {
         /// A cause's id, such as import-gap

@@ -134,7 +134,7 @@ pub fn error(error: &anyhow::Error) {
     say(AnsiColor::Red, "error", &Redactor::without_inputs().text(&format!("{error:#}")));
 }
 
-fn say(colour: AnsiColor, label: &str, text: &Masked) {
+pub fn say(colour: AnsiColor, label: &str, text: &Masked) {
     let style = Style::new().bold().fg_color(Some(colour.into()));
     // With standard error closed, there is nowhere left to say that it is.
     let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", inert(text));

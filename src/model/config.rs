@@ -44,6 +44,8 @@ pub struct Span {
 /// One folder of source files, with its overrides merged in. Calls of one folder share it.
 #[derive(Debug, Default)]
 pub struct Module {
+    /// Its positions in `Configuration::files`, without override files.
+    pub files: Vec<usize>,
     /// By `[data.]TYPE.NAME`.
     pub resources: BTreeMap<String, Resource>,
     pub calls: BTreeMap<String, ModuleCall>,
@@ -58,7 +60,7 @@ pub struct Module {
     /// `from` of each `removed` block.
     pub removed: Vec<AttrPath>,
     pub imports: Vec<ImportBlock>,
-    /// The `backend` or `cloud` block, which may hold credentials.
+    /// The `backend` or `cloud` block, which may hold credentials. Its `name` is its kind: `s3`, `cloud`.
     pub backend: Option<Block>,
     /// A file of it did not parse, so what is not listed here may still be declared.
     pub incomplete: bool,
@@ -200,6 +202,37 @@ impl Configuration {
 
     pub fn source(&self, span: &Span) -> &str {
         self.files.get(span.file).and_then(|file| file.text.get(span.range.clone())).unwrap_or_default()
+    }
+}
+
+impl Module {
+    /// Every expression outside `output` blocks, with the meta-arguments of the block that holds it.
+    pub fn expressions(&self) -> Vec<(Option<&Meta>, &Expr)> {
+        let resources = self.resources.values().map(|it| {
+            (&it.meta, [&it.block].into_iter().chain(&it.lifecycle).chain(&it.provisioners).collect())
+        });
+        let calls = self.calls.values().map(|call| (&call.meta, vec![&call.block]));
+        let in_blocks = resources.chain(calls).flat_map(|(meta, blocks): (_, Vec<&Block>)| {
+            let repetition = meta.count.iter().chain(&meta.for_each).map(|argument| &argument.value);
+            repetition.chain(blocks.into_iter().flat_map(Block::expressions)).map(move |it| (Some(meta), it))
+        });
+        let locals = self.locals.values().map(|local| &local.value);
+        let providers = self.providers.iter().flat_map(|provider| provider.block.expressions());
+        let imports = self.imports.iter().flat_map(|import| [&import.to].into_iter().chain(&import.id));
+        in_blocks.chain(locals.chain(providers).chain(imports).map(|expr| (None, expr))).collect()
+    }
+}
+
+impl Argument {
+    /// From its name to the end of its value.
+    pub fn span(&self) -> Option<Span> {
+        self.name_span.as_ref()?.through(self.value.span.as_ref()?)
+    }
+}
+
+impl Span {
+    pub fn through(&self, last: &Span) -> Option<Span> {
+        (self.file == last.file).then_some(Span { file: self.file, range: self.range.start..last.range.end })
     }
 }
 

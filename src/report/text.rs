@@ -19,6 +19,7 @@ const WIDTH: usize = 84;
 const MOST_OBJECTS: usize = 12;
 const MOST_VALUES: usize = 6;
 const MOST_APPROVALS: usize = 20;
+const MOST_PATCH_LINES: usize = 8;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let entries = entries(&report.findings);
@@ -152,7 +153,19 @@ fn snippet(location: &Location) -> Element<'_> {
 fn remedy(fix: &Fix) -> String {
     let mut text = wrapped(&advice(fix));
     text.extend(fix.command.iter().map(|command| format!("\n  {command}")));
+    text.extend(fix.patch.iter().flat_map(|patch| changed_lines(patch)).map(|line| format!("\n  {line}")));
     text
+}
+
+/// The added and removed lines of a patch that is short enough to read in passing.
+fn changed_lines(patch: &str) -> Vec<&str> {
+    let is_header =
+        |line: &str| ["--- a/", "--- \"a/", "--- /dev/null", "+++ "].iter().any(|it| line.starts_with(it));
+    let changed =
+        patch.lines().filter(|line| line.starts_with(['+', '-']) && line.len() > 1 && !is_header(line));
+    let changed: Vec<&str> = changed.collect();
+    let is_short = changed.len() <= MOST_PATCH_LINES && changed.iter().all(|line| line.len() <= 2 * WIDTH);
+    if is_short { changed } else { Vec::new() }
 }
 
 fn others(entry: &Entry) -> Option<Element<'static>> {

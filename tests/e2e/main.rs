@@ -4,6 +4,7 @@
 //! eval "$(.ci/install-lab)" && cargo test --test e2e -- --ignored
 //! ```
 
+mod fix;
 mod lab;
 #[allow(dead_code, reason = "each test crate uses its own part")]
 #[path = "../cli/support.rs"]

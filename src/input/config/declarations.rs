@@ -17,7 +17,11 @@ pub fn assemble(files: Vec<(bool, Vec<Declaration>)>) -> Module {
     let mut named: BTreeMap<(String, Vec<String>), Block> = BTreeMap::new();
     for (overrides, declarations) in files {
         for Declaration { mut labels, block } in declarations {
-            if labels.is_empty() || block.name == "backend" {
+            if let ("backend", [kind]) = (block.name.as_str(), &labels[..]) {
+                module.backend = Some(Block { name: kind.clone(), ..block });
+                continue;
+            }
+            if labels.is_empty() {
                 add_unnamed(&mut module, block);
                 continue;
             }
@@ -51,7 +55,7 @@ fn add_unnamed(module: &mut Module, mut block: Block) {
             let providers = body.arguments.iter().map(|it| (it.name.clone(), required_provider(&it.value)));
             module.required_providers.extend(providers);
         }
-        "backend" | "cloud" => module.backend = Some(block),
+        "cloud" => module.backend = Some(block),
         _ => {}
     }
 }

@@ -85,14 +85,18 @@ impl<'n> Loader<'n> {
             return None;
         }
         let mut parsed = Vec::new();
+        let mut files = Vec::new();
         let mut incomplete = false;
         for name in &sources {
             match self.parse(&folder.join(name), parse_declarations) {
-                Some(found) => parsed.push((is_override(name), found)),
+                Some(found) => {
+                    files.extend((!is_override(name)).then(|| self.configuration.files.len() - 1));
+                    parsed.push((is_override(name), found));
+                }
                 None => incomplete = true,
             }
         }
-        let mut module = Module { incomplete, ..declarations::assemble(parsed) };
+        let mut module = Module { files, incomplete, ..declarations::assemble(parsed) };
         let calls = self.follow_calls(&mut module, folder, key);
         Some((module, calls))
     }

@@ -1,0 +1,168 @@
+//! `moved` and `removed` blocks, and the module and file that they go in.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use super::stack::Stack;
+use super::text::Edit;
+use super::text::syntax::{Item, Written};
+use super::{Attempt, Part};
+use crate::input::config::is_json;
+use crate::model::address::{ModuleStep, module_prefix};
+use crate::model::{Action, Address, AttrPath, Map, RemedyKind, Value, Version};
+
+const FIRST_WITH_MOVED: Version = Version(1, 1, 0);
+const FIRST_WITH_REMOVED: Version = Version(1, 7, 0);
+
+pub struct Mover<'s, 'w> {
+    stack: &'s Stack<'w>,
+    targets: Map<&'w Address, &'w Address>,
+    /// How many findings name each target.
+    claims: Map<&'w Address, usize>,
+    /// By a resource's old address: whether all its instances go to one resource and keep their keys.
+    renamed: Map<Address, bool>,
+}
+
+/// The two ends of a move, written from the module that will declare it.
+pub struct Move<'a> {
+    pub home: &'a [ModuleStep],
+    pub from: String,
+    pub to: String,
+}
+
+impl<'s, 'w> Mover<'s, 'w> {
+    pub fn new(stack: &'s Stack<'w>) -> Self {
+        let moving =
+            stack.findings.iter().filter(|it| it.remedies.iter().any(|it| it.kind == RemedyKind::Move));
+        let targets: Map<_, _> = moving.filter_map(|it| it.address.as_ref().zip(it.to.as_ref())).collect();
+        let mut claims = Map::default();
+        targets.values().for_each(|to| *claims.entry(*to).or_default() += 1);
+        Self { stack, targets, claims, renamed: Map::default() }
+    }
+
+    pub fn move_to(&mut self, from: &Address, to: &Address) -> Attempt {
+        require_moved_blocks(self.stack)?;
+        let change = self.stack.workspace.change(from);
+        if change.is_some_and(|change| change.action == Action::Replace) {
+            return Err("its old address is still declared, so Terraform would refuse a `moved` block".into());
+        }
+        if self.claims.get(to).is_some_and(|&claims| claims > 1) {
+            return Err(format!("more than one object matches {to}"));
+        }
+        // A move that only adds or drops `[0]` is implied, and stops once a block names the resource.
+        let implied =
+            change.and_then(|it| it.previous_address.as_ref()).filter(|it| it.block() == from.block());
+        let (from, to) = match implied {
+            Some(stored) => (stored.clone(), to.clone()),
+            None if self.is_renamed(from, to) => (from.with_key(None), to.with_key(None)),
+            None => (from.clone(), to.clone()),
+        };
+        let shared = from.module().iter().zip(to.module()).take_while(|(old, new)| old == new).count();
+        let planned = Move::within(self.stack, &from.module()[..shared], from.as_str(), to.as_str());
+        let Some(edit) = planned.edit(self.stack, &to)? else { return Ok(Vec::new()) };
+        let doubt =
+            (from.type_name() != to.type_name()).then_some("the provider may not move between these types");
+        Ok(vec![Rc::new(Part::new(format!("add a `moved` block to {to}"), vec![edit]).doubting(doubt))])
+    }
+
+    fn is_renamed(&mut self, from: &Address, to: &Address) -> bool {
+        let (stack, targets) = (self.stack, &self.targets);
+        let all_follow = || {
+            let instances = |of: &Address| stack.workspace.instances(&of.block()).iter();
+            let is_new = |it: &Address| it.module() != to.module() || stack.before(it).is_null();
+            let follows = |it: &Address| targets.get(it) == Some(&&to.with_key(it.key().cloned()));
+            stack.config.resource(from).is_none()
+                && instances(from).filter(|it| it.module() == from.module()).all(follows)
+                && instances(to).all(is_new)
+        };
+        from.key().is_some() && *self.renamed.entry(from.with_key(None)).or_insert_with(all_follow)
+    }
+}
+
+impl<'a> Move<'a> {
+    /// A block in a module applies to every use of it, so one that is used twice, or is not the
+    /// user's own, leaves the move to the root module.
+    pub fn within(stack: &Stack, module: &'a [ModuleStep], from: &str, to: &str) -> Self {
+        let files = stack.config.module(module).map_or(&[][..], |module| &module.files);
+        let own = stack.is_used_once(module) && files.iter().all(|&file| stack.config.files[file].editable);
+        let home = if own { module } else { &[] };
+        let prefix = module_prefix(home);
+        let relative = |address: &str| address.strip_prefix(&prefix).unwrap_or(address).to_owned();
+        Self { home, from: relative(from), to: relative(to) }
+    }
+
+    /// `None` where the block is already there. It goes beside the declaration of `near`.
+    pub fn edit(&self, stack: &Stack, near: &Address) -> Result<Option<Edit>, String> {
+        let module = stack.config.module(self.home).ok_or("its module is not installed")?;
+        let [from, to] = [&self.from, &self.to].map(|end| end.parse::<AttrPath>().unwrap_or_default());
+        match module.moved.iter().find(|existing| existing.0 == from || existing.1 == to) {
+            Some(existing) if *existing == (from, to) => return Ok(None),
+            Some((from, to)) => {
+                return Err(format!("the `moved` block from {from} to {to} shares an end with it"));
+            }
+            None => {}
+        }
+        let ends = vec![reference("from", &self.from), reference("to", &self.to)];
+        let file = file_for(stack, self.home, "moved.tf", Some(near))?;
+        Ok(Some(Edit::Append(file, Item::Block("moved".into(), ends))))
+    }
+}
+
+pub fn require_moved_blocks(stack: &Stack) -> Result<(), String> {
+    require(stack, FIRST_WITH_MOVED, "`moved` blocks", "mv")
+}
+
+fn require(stack: &Stack, first: Version, feature: &str, command: &str) -> Result<(), String> {
+    match stack.workspace.plan.as_ref().and_then(|plan| plan.tool_version) {
+        Some(version) if version < first => {
+            Err(format!("Terraform {version} has no {feature}: use `terraform state {command}`"))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn forget(stack: &Stack, address: &Address) -> Attempt {
+    require(stack, FIRST_WITH_REMOVED, "`removed` blocks", "rm")?;
+    let block = address.block();
+    let path: AttrPath = block.parse().unwrap_or_default();
+    if stack.config.root.removed.iter().any(|removed| path.starts_with(removed)) {
+        return Err("a `removed` block already names it: give that `destroy = false` and plan again".into());
+    }
+    if stack.workspace.declaration(address).is_some() {
+        return Err("a `removed` block cannot name one instance: use `terraform state rm`".into());
+    }
+    let keep = vec![Item::Argument("destroy".into(), Written::Value(Value::Bool(false)))];
+    let items = vec![reference("from", &block), Item::Block("lifecycle".into(), keep)];
+    let edit = Edit::Append(file_for(stack, &[], "removed.tf", None)?, Item::Block("removed".into(), items));
+    Ok(vec![Rc::new(Part::new(format!("add a `removed` block that keeps {block}"), vec![edit]))])
+}
+
+fn reference(name: &str, address: &str) -> Item {
+    Item::Argument(name.into(), Written::Reference(address.into()))
+}
+
+/// The module's file of this name; or else the one that declares `near`; or else a new one.
+fn file_for(
+    stack: &Stack,
+    home: &[ModuleStep],
+    name: &str,
+    near: Option<&Address>,
+) -> Result<PathBuf, String> {
+    let config = stack.config;
+    let module = config.module(home).filter(|module| !module.incomplete);
+    let module = module.ok_or("a file of the module that would hold the block does not parse")?;
+    let first = &config.files[*module.files.first().ok_or("its module has only override files")?];
+    let conventional = first.path.with_file_name(name);
+    let twins = [conventional.with_extension("tofu"), conventional.clone()];
+    let existing =
+        module.files.iter().map(|&file| &config.files[file]).find(|file| twins.contains(&file.path));
+    let declaring = near.and_then(|near| match near.module().get(home.len()) {
+        Some(step) => module.calls.get(&step.name)?.block.span.as_ref(),
+        None => config.resource(near)?.block.span.as_ref(),
+    });
+    let declaring =
+        declaring.filter(|span| module.files.contains(&span.file)).map(|span| &config.files[span.file]);
+    let fallback = (!first.editable).then_some(first);
+    let chosen = existing.or(declaring.filter(|file| !is_json(&file.path))).or(fallback);
+    Ok(chosen.map_or(conventional, |file| file.path.clone()))
+}
