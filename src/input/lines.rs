@@ -7,10 +7,11 @@ use anyhow::bail;
 use memchr::{memchr, memchr_iter, memchr3, memrchr};
 
 use super::documents::Embedded;
+use super::label::Label;
 use super::log::LogReader;
 use super::terminal::{Line, Terminals, stream};
 use super::wrapping::{self, Unwrapped};
-use super::{Loaded, decode, limits, other};
+use super::{Loaded, colour, decode, limits, other};
 use crate::model::{Document, InputId};
 
 const CHUNK_BYTES: u64 = 256 << 10;
@@ -21,6 +22,7 @@ pub struct LineReader {
     number: usize,
     line_end: u8,
     has_colour_remains: bool,
+    label: Option<Label>,
     /// Holds a line without its colours, to spare an allocation for each.
     scratch: String,
     /// The bytes so far, until a line is recognised.
@@ -38,7 +40,8 @@ impl LineReader {
             input,
             number: 1,
             line_end: if has_only_returns { b'\r' } else { b'\n' },
-            has_colour_remains: wrapping::has_colour_remains(start),
+            has_colour_remains: colour::has_remains(start),
+            label: Label::learn(start),
             scratch: String::new(),
             foreign_bytes: Some(0),
             log: LogReader::new(input),
@@ -105,7 +108,7 @@ impl LineReader {
         let line = raw.trim_end_matches('\r');
         let returns = raw.len() - line.len();
         if self.has_colour_remains {
-            return self.route(&wrapping::strip_colour_remains(line), returns);
+            return self.route(&colour::strip_remains(line), returns);
         }
         if memchr3(0x1b, b'\r', b'\t', line.as_bytes()).is_none() {
             return self.route(line, returns);
@@ -114,7 +117,7 @@ impl LineReader {
         let mut scratch = std::mem::take(&mut self.scratch);
         for part in wrapping::without_job_and_step(line).split('\r') {
             if part.contains('\x1b') {
-                wrapping::strip_colours(part, &mut scratch);
+                colour::strip(part, &mut scratch);
                 self.route(&scratch, returns)?;
             } else {
                 self.route(part, returns)?;
@@ -125,6 +128,7 @@ impl LineReader {
     }
 
     fn route(&mut self, line: &str, returns: usize) -> anyhow::Result<()> {
+        let line = self.label.as_ref().and_then(|label| label.strip(line)).unwrap_or(line);
         let Unwrapped::Output { unit, text } = wrapping::unwrap(line) else {
             self.terminals.interrupt();
             return Ok(());
@@ -139,11 +143,13 @@ impl LineReader {
             self.terminals.accept_message(unit, line, message)?;
             true
         } else if self.terminals.claims(unit, text) {
+            self.log.interrupt();
             self.terminals.accept(unit, line)?
+        } else if self.log.accept(self.number, text) {
+            self.terminals.pass_over();
+            true
         } else {
-            self.log.accept(self.number, text)
-                || self.embedded.accept(self.input, self.number, text, unit)?
-                || self.terminals.accept(unit, line)?
+            self.embedded.accept(self.input, self.number, text, unit)? || self.terminals.accept(unit, line)?
         };
         if is_known {
             self.foreign_bytes = None;

@@ -1,11 +1,5 @@
 //! What CI systems and wrappers put around a line that Terraform printed.
 
-use std::borrow::Cow;
-use std::sync::LazyLock;
-
-use regex::Regex;
-use regex::bytes::Regex as BytesRegex;
-
 const LOG_LEVELS: [&str; 5] = ["TRACE", "DEBUG", "INFO", "WARN", "ERROR"];
 
 #[derive(Debug, PartialEq, Eq)]
@@ -78,7 +72,10 @@ fn after_space(text: &str) -> Option<&str> {
 /// A time that a level follows is a debug log's own, and stays.
 fn after_timestamp(text: &str) -> Option<&str> {
     let rest = after_space(after_time(text)?)?;
-    if rest.strip_prefix('[').is_some_and(|rest| LOG_LEVELS.iter().any(|level| rest.starts_with(level))) {
+    let has_level =
+        rest.strip_prefix('[').is_some_and(|rest| LOG_LEVELS.iter().any(|level| rest.starts_with(level)));
+    // Terraform counts milliseconds, and CI systems finer.
+    if has_level && after_shape(text, b"0000-00-00T00:00:00.0000").is_none() {
         return None;
     }
     // GitLab names the stream next, and Jenkins leaves two spaces after a bare time.
@@ -127,7 +124,7 @@ fn bracketed(line: &str) -> Unwrapped<'_> {
     let is_unit = name.contains(|c: char| c.is_ascii_lowercase())
         && name.chars().all(|c| c.is_alphanumeric() || "_-./\\".contains(c));
     match after_space(rest) {
-        Some(text) if is_unit && !text.is_empty() => Unwrapped::Output { unit: Some(name), text },
+        Some(text) if is_unit && !rest.is_empty() => Unwrapped::Output { unit: Some(name), text },
         _ => plain(line),
     }
 }
@@ -168,30 +165,6 @@ pub fn atlantis_project(line: &str) -> Option<String> {
         (None, "default") => folder.to_owned(),
         (None, workspace) => format!("{folder} ({workspace})"),
     })
-}
-
-pub fn strip_colours(line: &str, into: &mut String) {
-    into.clear();
-    into.extend(anstream::adapter::strip_str(line));
-}
-
-/// What a clipboard or a viewer leaves of the escape character, if anything.
-const LOST_ESCAPE: &str = r"(?:\^\[|\\e|\\033|\\x1[bB]|\\u001[bB]|[←␛\u{fffd}])?";
-
-/// Whether the text has colour codes without their escape character. A value may hold `[0m` too,
-/// but no line of Terraform's ends in one.
-pub fn has_colour_remains(start: &[u8]) -> bool {
-    static RESET: LazyLock<Option<BytesRegex>> =
-        LazyLock::new(|| BytesRegex::new(r"(?mR)\[0m\S*\[0m$|^\S{0,6}\[0m").ok());
-    memchr::memmem::find(start, b"[0m").is_some()
-        && memchr::memchr(0x1b, start).is_none()
-        && RESET.as_ref().is_some_and(|reset| reset.is_match(start))
-}
-
-pub fn strip_colour_remains(line: &str) -> Cow<'_, str> {
-    static CODE: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(&format!(r"{LOST_ESCAPE}\[\d\d?(?:;\d+)*m")).ok());
-    CODE.as_ref().map_or(Cow::Borrowed(line), |code| code.replace_all(line, ""))
 }
 
 #[cfg(test)]

@@ -1,4 +1,5 @@
 //! Tests of the real binary. They form one crate, so that they link once.
 
+mod inputs;
 mod replies;
 mod support;

@@ -6,6 +6,7 @@
 
 mod fix;
 mod lab;
+mod saved_plan;
 #[allow(dead_code, reason = "each test crate uses its own part")]
 #[path = "../cli/support.rs"]
 mod support;

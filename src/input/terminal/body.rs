@@ -62,10 +62,9 @@ impl Body {
         !self.open.is_empty() || self.heredoc.is_some()
     }
 
-    /// Whether a line is part of a value for certain, even if it looks like a log's or a document's.
-    pub fn claims(&self, line: &str) -> bool {
-        line.starts_with(' ') && (self.has_braces || self.is_nested())
-            || self.heredoc.as_ref().is_some_and(|(_, heredoc)| heredoc.is_unindented())
+    /// Whether a line is the text of a heredoc, even if it looks like a log's or a document's.
+    pub fn quotes(&self, line: &str) -> bool {
+        self.heredoc.as_ref().is_some_and(|(_, heredoc)| line.starts_with(' ') || heredoc.is_unindented())
     }
 
     /// Returns false where the line is no part of a body.
@@ -220,13 +219,12 @@ impl Body {
                 }
             } else if let Some(comment) = rest.strip_prefix('#') {
                 let is_just_opened = node.terms.is_empty();
-                let end =
-                    comment.find("->").or_else(|| comment.find([')', '}', ']'])).unwrap_or(comment.len());
+                let end = comment.find(['-', ')', '}', ']']).unwrap_or(comment.len());
                 let owner =
                     self.open.last_mut().filter(|_| is_just_opened).map_or(&mut node, |open| &mut open.node);
                 owner.forces_replacement |= is_forcing(&comment[..end]);
                 rest = &comment[end..];
-            } else if let Some(after) = rest.strip_prefix("->") {
+            } else if let Some(after) = rest.strip_prefix("->").filter(|_| node.terms.len() < 2) {
                 (rest, wants_value) = (after, true);
             } else if let Some((_, after)) = closing(rest).filter(|_| self.open.len() > outer_depth) {
                 self.add(node);

@@ -2,6 +2,7 @@
 
 use crate::model::transcript::CommandKind;
 
+const MAX_LINE_BYTES: usize = 32 << 10;
 const PROGRAMS: [&str; 5] = ["terraform", "tofu", "terragrunt", "terraform-bin", "tofu-bin"];
 const OTHER_SUBCOMMANDS: [&str; 9] =
     ["init", "validate", "show", "state", "output", "fmt", "taint", "workspace", "test"];
@@ -18,7 +19,7 @@ pub struct CommandLine {
 }
 
 pub fn parse(line: &str) -> Option<CommandLine> {
-    if !["terra", "tofu"].iter().any(|name| line.contains(name)) {
+    if line.len() > MAX_LINE_BYTES || !["terra", "tofu"].iter().any(|name| line.contains(name)) {
         return None;
     }
     let words: Vec<&str> = line.split_whitespace().collect();
@@ -57,6 +58,8 @@ pub fn parse(line: &str) -> Option<CommandLine> {
 
 fn is_program(word: &str) -> bool {
     let name = word.rsplit(['/', '\\', '>', '$']).next().unwrap_or(word);
+    // A path on Windows may be in quotes.
+    let name = if name.len() < word.len() { name.trim_end_matches('"') } else { name };
     PROGRAMS.contains(&name.strip_suffix(".exe").unwrap_or(name))
 }
 

@@ -9,6 +9,7 @@ use crate::model::{Action, Address, AttrPath, Change, Key, Place, Set, Value};
 
 /// A list's index is smaller than this, and a set's hash nearly always larger.
 const SMALLEST_HASH: usize = 10_000;
+const MAX_KEY_BYTES: usize = 2_000;
 
 /// Reads an address whose index may be written `.0`, and returns what follows it.
 pub fn address(text: &str) -> Option<(Address, &str)> {
@@ -76,7 +77,10 @@ impl FlatBody {
             Section::State => state_line(line),
             _ => plan_line(line),
         };
-        parsed.map(|parsed| self.lines.push(parsed)).is_some()
+        parsed
+            .filter(|parsed| parsed.key.len() <= MAX_KEY_BYTES)
+            .map(|parsed| self.lines.push(parsed))
+            .is_some()
     }
 
     pub fn finish(self, action: Action) -> Option<Sides> {

@@ -65,7 +65,11 @@ impl Run {
 
     /// Whether `- TYPE.NAME` would now be an entry of a 0.11 plan, and not an item of some list.
     pub fn expects_legacy_entry(&self) -> bool {
-        self.draft.as_ref().is_some_and(|draft| draft.is_listing && !draft.is_modern && !draft.is_closed)
+        self.is_listing() && self.draft.as_ref().is_some_and(|draft| !draft.is_modern)
+    }
+
+    pub fn is_listing(&self) -> bool {
+        self.draft.as_ref().is_some_and(|draft| draft.is_listing && !draft.is_closed)
     }
 
     pub fn add_change(&mut self, change: Change, is_modern: bool) {

@@ -10,6 +10,9 @@ use super::{Line, indented, sides};
 use crate::input::Loaded;
 use crate::model::InputId;
 
+/// After so many lines of a log, a plan that has not gone on was cut short.
+const MAX_LOG_LINES: usize = 5;
+
 pub struct Screen {
     run: Run,
     entry: Option<Entry>,
@@ -18,6 +21,8 @@ pub struct Screen {
     panic: Option<OpenPanic>,
     /// The line before said "run the following command".
     follows_advice: bool,
+    /// How many have passed since the last line of an entry.
+    log_lines: usize,
     unread: Tally,
     headless: Tally,
 }
@@ -54,6 +59,7 @@ impl Screen {
             outputs: None,
             diagnostic: None,
             panic: None,
+            log_lines: 0,
             unread: Tally::default(),
             headless: Tally::default(),
             follows_advice: false,
@@ -66,8 +72,22 @@ impl Screen {
     }
 
     pub fn claims(&self, line: &str) -> bool {
+        // While a plan is being printed, a line is its unless it starts as a log's does.
+        let is_listed =
+            || !line.starts_with(|c: char| c.is_ascii_digit() || c == '{') && self.log_lines < MAX_LOG_LINES;
         let outputs = self.outputs.as_ref().map(|outputs| &outputs.body);
-        self.entry.as_ref().and_then(Entry::open_body).or(outputs).is_some_and(|body| body.claims(line))
+        (self.entry.is_some() || self.run.is_listing()) && is_listed()
+            || self
+                .entry
+                .as_ref()
+                .and_then(Entry::open_body)
+                .or(outputs)
+                .is_some_and(|body| body.quotes(line))
+    }
+
+    /// Notes a line that went to the log.
+    pub fn pass_over(&mut self) {
+        self.log_lines += 1;
     }
 
     pub fn accept(&mut self, line: Line) -> anyhow::Result<bool> {
@@ -125,6 +145,9 @@ impl Screen {
     fn continue_values(&mut self, line: Line) -> anyhow::Result<bool> {
         if let Some(entry) = &mut self.entry {
             let is_taken = entry.accept(line)?;
+            if is_taken && !line.text.is_empty() {
+                self.log_lines = 0;
+            }
             if entry.is_complete() {
                 self.close_entry();
             }
@@ -183,7 +206,7 @@ impl Screen {
             if !opened.has_header() {
                 self.headless.add(line);
             }
-            self.entry = Some(opened);
+            (self.entry, self.log_lines) = (Some(opened), 0);
         } else if matches!(content, "Changes to Outputs:" | "Outputs:") {
             self.close_all();
             self.outputs = Some(Outputs { body: Body::of_outputs(), are_planned: content != "Outputs:" });

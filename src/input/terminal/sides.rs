@@ -6,7 +6,7 @@ use super::syntax::{Bracket, Item, Mark, Name, Node, Term};
 use crate::model::{AttrPath, Set, Value};
 
 /// Hidden elements get a stand-in each, so that the others keep their indexes. A longer run gets one.
-const MAX_STAND_INS: usize = 256;
+const MAX_STAND_INS: usize = 64;
 
 #[derive(Debug, Default)]
 pub struct Sides {
@@ -127,10 +127,14 @@ impl Sides {
         let mut terms = node.terms.into_iter();
         let (Some(first), second) = (terms.next(), terms.next_back()) else { return (None, None) };
         let hides_spacing = matches!(first, Term::Heredoc { .. } | Term::Nested(Bracket::Json, _));
+        let is_plain = matches!(first, Term::Plain(_));
         let (mut old, mut new) = self.term(first, path);
         let has_arrow = second.is_some();
         if let Some(second) = second {
             new = self.term(second, path).1;
+        } else if node.mark == Mark::Update && is_plain {
+            // The line has lost its other value, which must not pass for the same.
+            *(if new == Value::Unknown { &mut old } else { &mut new }) = Value::Withheld;
         } else if let (Mark::Update, true, Value::String(old), Value::String(new)) =
             (node.mark, hides_spacing, &mut old, &mut new)
             && old == new

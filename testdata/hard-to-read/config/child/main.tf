@@ -1,0 +1,5 @@
+variable "new" { type = bool }
+
+resource "terraform_data" "inner" {
+  triggers_replace = var.new ? "b" : "a"
+}

@@ -1,0 +1,26 @@
+//! Saved plans, read through the real programs.
+
+use serde_json::json;
+
+use crate::lab::{Lab, PROGRAMS};
+
+#[test]
+#[ignore = "needs terraform and tofu"]
+fn a_saved_plan_is_read_by_the_program_that_wrote_it() {
+    for program in PROGRAMS {
+        let lab =
+            Lab::applied(program, &[("main.tf", "resource \"random_id\" \"old\" {\n  byte_length = 2\n}\n")]);
+        lab.write(
+            "main.tf",
+            "resource \"random_id\" \"new\" {\n  byte_length = 3\n}\n\
+             moved {\n  from = random_id.old\n  to = random_id.new\n}\n",
+        );
+        assert_eq!(lab.plan(), ["random_id.new"]);
+        // The archive's own copy of the configuration must serve.
+        lab.write("main.tf", "");
+        let run = lab.tfsleuth(&["tfplan", "--format", "json"]);
+        assert_eq!(run.causes(), ["random_id.new config-change"], "{program}");
+        assert_eq!(run.json()["inputs"][0]["kinds"], json!(["plan JSON", "state", "configuration"]));
+        assert_eq!(run.json()["notices"], json!([]));
+    }
+}
