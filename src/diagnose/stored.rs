@@ -46,7 +46,12 @@ pub fn all(workspace: &Workspace) -> Vec<Stored<'_>> {
     let mut seen: Set<&Address> =
         changes.clone().filter_map(|change| change.previous_address.as_ref()).collect();
     seen.retain(|address| workspace.change(address).is_none());
-    let in_states = workspace.states.iter().flat_map(|state| &state.objects).map(|object| &object.address);
+    let in_states = workspace
+        .states
+        .iter()
+        .flat_map(|state| &state.objects)
+        .chain(workspace.left_out())
+        .map(|object| &object.address);
     let addresses = changes.map(|change| &change.address).chain(in_states);
     let managed = addresses.filter(|address| address.is_managed() && seen.insert(address));
     managed.filter_map(|address| of(workspace, address)).collect()

@@ -34,6 +34,7 @@ struct Index {
     changes: Map<Address, usize>,
     drift: Map<Address, usize>,
     data_sources: Map<Address, usize>,
+    left_out: Map<Address, usize>,
     /// One for each state.
     objects: Vec<Map<Address, usize>>,
     /// The transcript, then the event.
@@ -52,6 +53,7 @@ impl Workspace {
             changes: of_changes(self.changes()),
             drift: of_changes(self.drift()),
             data_sources: of_objects(self.data_sources()),
+            left_out: of_objects(self.left_out()),
             objects: self.states.iter().map(|state| of_objects(&state.objects)).collect(),
             ..Index::default()
         };
@@ -60,7 +62,7 @@ impl Workspace {
                 index.events.entry(event.address.clone()).or_default().push((number, position));
             }
         }
-        let planned = index.changes.keys().chain(index.data_sources.keys());
+        let planned = index.changes.keys().chain(index.data_sources.keys()).chain(index.left_out.keys());
         for address in planned.chain(index.objects.iter().flat_map(Map::keys)).chain(index.events.keys()) {
             index.instances.entry(address.block()).or_default().push(address.clone());
         }
@@ -83,6 +85,10 @@ impl Workspace {
         self.plan.as_ref().map_or(&[], |plan| &plan.data_sources)
     }
 
+    pub fn left_out(&self) -> &[Object] {
+        self.plan.as_ref().map_or(&[], |plan| &plan.left_out)
+    }
+
     pub fn change(&self, address: &Address) -> Option<&Change> {
         self.changes().get(*self.index.changes.get(address)?)
     }
@@ -103,6 +109,9 @@ impl Workspace {
 
     /// The object in the newest state that speaks of it. A plan's `before` is newer still.
     pub fn object(&self, address: &Address) -> Option<&Object> {
+        if let Some(&position) = self.index.left_out.get(address) {
+            return self.left_out().get(position);
+        }
         for (position, state) in self.states.iter().enumerate().rev() {
             let found = self.object_in(position, address);
             if found.is_some() || !state.partial {

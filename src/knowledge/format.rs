@@ -117,6 +117,8 @@ pub enum FactKind {
     Unordered,
     /// It tells one object from another, or one block of a set from another.
     Identity,
+    /// Another name for the object that its `id` stands for, as an alias has for its target.
+    Alias,
     /// A secret, whether or not an input marks it.
     Sensitive,
     /// A copy of another attribute, so that its drift is noise.

@@ -148,6 +148,10 @@ impl Finding {
         Self { deposed: change.deposed.clone(), action: Some(change.action), ..finding }
     }
 
+    pub fn with_paths(self, paths: Vec<AttrPath>) -> Self {
+        Self { paths, ..self }
+    }
+
     pub fn destroys(&self) -> bool {
         self.action.is_some_and(Action::destroys)
     }

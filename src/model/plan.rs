@@ -44,6 +44,8 @@ pub struct Plan {
     pub data_sources: Vec<Object>,
     /// The managed objects after the refresh, where the plan lists no changes that would hold them.
     pub refreshed: Vec<Object>,
+    /// Objects of the refreshed state that have no change listed, as after an error.
+    pub left_out: Vec<Object>,
     /// Whether planning stopped on an error. `None` where the source does not say.
     pub errored: Option<bool>,
     /// False after `-target`, a deferral or an error. `None` where the source does not say.

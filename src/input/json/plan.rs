@@ -13,7 +13,9 @@ use super::shown_state::ShownState;
 use super::source::Source;
 use crate::model::plan::{Importing, PlanForm, Reason};
 use crate::model::state::{Output, provider_source};
-use crate::model::{Action, AttrPath, Attributes, Change, Mode, Plan, Step, Value, Version};
+use crate::model::{
+    Action, Address, AttrPath, Attributes, Change, Map, Mode, Object, Plan, Step, Value, Version,
+};
 
 #[derive(Deserialize)]
 pub struct PlanJson<'j> {
@@ -137,6 +139,9 @@ impl PlanJson<'_> {
         if let Some(prior) = &self.prior_state {
             plan.data_sources = prior.objects(source, |mode| mode == Mode::Data)?;
             plan.refresh_only = plan.changes.is_empty() && plan.errored != Some(true) && prior.has_managed();
+            if !plan.refresh_only && plan.errored != Some(false) {
+                add_prior_objects(&mut plan, prior.objects(source, |mode| mode == Mode::Managed)?);
+            }
             if plan.refresh_only {
                 plan.refreshed = prior.objects(source, |mode| mode == Mode::Managed)?;
             }
@@ -152,6 +157,22 @@ impl PlanJson<'_> {
             plan.outputs.push(output(after));
         }
         Ok(plan)
+    }
+}
+
+/// An old or failed plan says some things only in its `prior_state`.
+fn add_prior_objects(plan: &mut Plan, objects: Vec<Object>) {
+    let current = plan.changes.iter_mut().filter(|change| change.deposed.is_none());
+    let mut changes: Map<Address, &mut Change> =
+        current.map(|change| (change.address.clone(), change)).collect();
+    for object in objects.into_iter().filter(|object| object.deposed.is_none()) {
+        match changes.get_mut(&object.address) {
+            Some(change) if object.tainted && change.action == Action::Replace => {
+                change.reason.get_or_insert(Reason::Tainted);
+            }
+            Some(_) => {}
+            None => plan.left_out.push(object),
+        }
     }
 }
 

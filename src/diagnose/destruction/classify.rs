@@ -1,0 +1,229 @@
+//! Gives each forcing difference its cause.
+
+use std::cell::LazyCell;
+use std::collections::BTreeMap;
+
+use super::sources::Sources;
+use super::{equivalence, forcing, wording};
+use crate::diagnose::Context;
+use crate::diagnose::diff::{Difference, DifferenceKind, differences};
+use crate::diagnose::gap::{self, Gap, is_configured};
+use crate::diagnose::origin::{self, Origin};
+use crate::knowledge::FactKind;
+use crate::model::{Address, AttrPath, Cause, Change, Confidence, Evidence, Finding, Step, Value};
+
+/// The cause of one difference.
+pub struct Verdict {
+    pub cause: Cause,
+    pub confidence: Confidence,
+    /// A clause that sharpens the cause's usual words.
+    pub detail: Option<String>,
+    /// The resource or data source that the value comes from.
+    pub source: Option<Address>,
+    pub evidence: Option<Evidence>,
+    /// The value before an outside change.
+    pub earlier: Option<Value>,
+}
+
+impl Verdict {
+    pub fn new(cause: Cause, confidence: Confidence) -> Self {
+        Self { cause, confidence, detail: None, source: None, evidence: None, earlier: None }
+    }
+
+    pub fn from(self, source: &Address) -> Self {
+        Self { source: Some(source.clone()), ..self }
+    }
+
+    pub fn saying(self, detail: impl Into<String>) -> Self {
+        Self { detail: Some(detail.into()), ..self }
+    }
+}
+
+/// One finding for each cause among the arguments that force this replacement.
+pub fn explain(context: &Context, sources: &Sources, change: &Change) -> Vec<Finding> {
+    let forcing = forcing::find(context, change, &|difference| sources.held_old_value(change, difference));
+    let origin = LazyCell::new(|| origin::of(context, &change.address, change.before.value()));
+    let judge =
+        Judge { context, sources, change, is_imported: &|| matches!(*origin, Origin::Imported { .. }) };
+    let mut gaps = Vec::new();
+    let mut by_cause: BTreeMap<Cause, Vec<(&Difference, Verdict)>> = BTreeMap::new();
+    for difference in &forcing.differences {
+        match judge.verdict(difference) {
+            Some(verdict) => by_cause.entry(verdict.cause).or_default().push((difference, verdict)),
+            None => gaps.push(Gap { path: difference.path.clone(), wanted: difference.after.clone() }),
+        }
+    }
+    let mut findings = gap::explain(context, &change.address, change.before.value(), gaps);
+    for finding in &mut findings {
+        finding.action = Some(change.action);
+        finding.label = finding.label.take().map(|label| format!("forces replacement: {label}"));
+    }
+    let withheld = by_cause.remove(&Cause::Unexplained).unwrap_or_default();
+    for (cause, verdicts) in by_cause {
+        let finding = wording::finding(context, change, cause, &verdicts);
+        match findings.iter_mut().find(|earlier| earlier.cause == cause) {
+            Some(earlier) => merge(earlier, finding),
+            None => findings.push(finding),
+        }
+    }
+    if let Some(first) = findings.first_mut() {
+        let unseen = withheld.iter().map(|(difference, _)| &difference.path);
+        let text = |path| format!("`{path}` forces replacement too, and this input does not show why");
+        first.evidence.extend(unseen.map(|path| Evidence::new(change.place, text(path))));
+    }
+    for finding in findings.iter_mut().filter(|_| forcing.is_guess) {
+        finding.confidence = Confidence::Possible;
+        let text =
+            "this plan does not say which change forces the replacement, so this is only one that could";
+        finding.evidence.push(Evidence::new(change.place, text));
+    }
+    findings
+}
+
+fn merge(finding: &mut Finding, other: Finding) {
+    finding.why = format!("{}; {}", finding.why, other.why);
+    finding.paths.extend(other.paths);
+    finding.comparisons.extend(other.comparisons);
+}
+
+struct Judge<'j, 'w> {
+    context: &'j Context<'j>,
+    sources: &'j Sources<'w>,
+    change: &'j Change,
+    is_imported: &'j dyn Fn() -> bool,
+}
+
+impl Judge<'_, '_> {
+    /// `None` where the state lacks the value, which `gap` explains.
+    fn verdict(&self, difference: &Difference) -> Option<Verdict> {
+        let Difference { before, after, kind, .. } = *difference;
+        let equivalent = |how: &str| Verdict::new(Cause::EquivalentValue, Confidence::Likely).saying(how);
+        match kind {
+            // What the state never had forces replacement whether or not it is known yet.
+            DifferenceKind::Unknown if before.is_empty() && self.import_left_out(difference) => return None,
+            DifferenceKind::Unknown => return Some(self.sources.of_unknown(self.change, difference)),
+            DifferenceKind::Reordered => return Some(Verdict::new(Cause::Reordered, Confidence::Certain)),
+            _ if is_hidden(difference) => {
+                return Some(self.sources.of_withheld(self.change, difference));
+            }
+            _ => {}
+        }
+        if let Some(how) = equivalence::spelling(before, after) {
+            return Some(equivalent(how));
+        }
+        if let Some(verdict) = self.changed_outside(difference) {
+            return Some(verdict);
+        }
+        if self.import_left_out(difference) {
+            return None;
+        }
+        let is_map_entry = matches!(difference.path.steps().last(), Some(Step::Key(_)));
+        let edited = Verdict::new(Cause::ConfigChange, Confidence::Likely);
+        let omitted = Verdict::new(Cause::OmittedInConfig, Confidence::Likely);
+        Some(match kind {
+            DifferenceKind::Added if !is_map_entry => return None,
+            DifferenceKind::Removed if !is_map_entry => omitted,
+            DifferenceKind::Removed | DifferenceKind::ElementRemoved if (self.is_imported)() => omitted,
+            DifferenceKind::Changed => match self.sources.one_object(before, after) {
+                Some(object) => equivalent(&format!("both name {object}")),
+                None => self.changed(difference).unwrap_or(edited),
+            },
+            _ => self.sources.of_known(self.change, difference).unwrap_or(edited),
+        })
+    }
+
+    /// Whether an import is known to leave this path empty, or to fill it with a guess.
+    fn import_left_out(&self, difference: &Difference) -> bool {
+        let address = &self.change.address;
+        let fact = |kind| self.context.fact(address, kind, &difference.path);
+        let guessed = fact(FactKind::Guessed).is_some_and(|fact| {
+            fact.value.as_deref().is_none_or(|guess| difference.before.scalar_text() == Some(guess))
+        });
+        let unread = difference.before.is_zero()
+            && (fact(FactKind::Unreadable).or(fact(FactKind::Dropped)).is_some()
+                || self.context.known(address).import_hint(&difference.path).is_some());
+        (guessed || unread) && (self.is_imported)()
+    }
+
+    fn changed(&self, difference: &Difference) -> Option<Verdict> {
+        let (address, path) = (&self.change.address, &difference.path);
+        let gives = |kind| {
+            let fact = self.context.fact(address, kind, path)?;
+            (fact.value.is_some() && fact.value.as_deref() == difference.after.scalar_text()).then_some(fact)
+        };
+        let configured = is_configured(self.context, address, path);
+        if configured != Some(true) && gives(FactKind::AddedDefault).is_some() && !(self.is_imported)() {
+            return Some(Verdict::new(Cause::ProviderUpgrade, Confidence::Possible));
+        }
+        // Text cannot tell a default from an edit back to the same value, unless an import explains it.
+        let default_wins = configured.is_none()
+            && gives(FactKind::Default).is_some()
+            && (difference.after.as_str().is_some() || (self.is_imported)());
+        if configured == Some(false) || default_wins {
+            let confidence = if default_wins { Confidence::Possible } else { Confidence::Likely };
+            return Some(Verdict::new(Cause::OmittedInConfig, confidence));
+        }
+        self.sources.of_known(self.change, difference).or_else(|| self.grew(difference))
+    }
+
+    /// A size that the platform raises by itself, which the plan would lower again.
+    fn grew(&self, difference: &Difference) -> Option<Verdict> {
+        let fact = self.context.fact(&self.change.address, FactKind::ChangesItself, &difference.path)?;
+        let number = |value: &Value| value.scalar_text()?.parse::<f64>().ok();
+        let verdict =
+            Verdict { detail: fact.why.clone(), ..Verdict::new(Cause::OutsideChange, Confidence::Possible) };
+        (number(difference.before)? > number(difference.after)?).then_some(verdict)
+    }
+
+    /// The object once had what the configuration asks for, and a refresh found something else.
+    fn changed_outside(&self, difference: &Difference) -> Option<Verdict> {
+        let workspace = self.context.workspace;
+        let address = self.change.previous_address.as_ref().unwrap_or(&self.change.address);
+        let top = AttrPath::attr(difference.path.first_name());
+        // Drift in text shows only what changed, so an attribute that it leaves out was not null.
+        let drifted = workspace
+            .drift_of(&self.change.address)
+            .filter(|drift| drift.before.at(&top) != drift.after.at(&top));
+        let drifted = drifted.map(|drift| (&drift.before, drift.place));
+        let stored = (0..workspace.states.len()).filter_map(|state| workspace.object_in(state, address));
+        let stored = stored.map(|object| (&object.attributes, object.place));
+        drifted.into_iter().chain(stored).find_map(|(earlier, place)| {
+            let back = differences(&top, self.change.before.at(&top), earlier.at(&top));
+            let undone = back.into_iter().find(|back| {
+                back.path.names().eq(difference.path.names())
+                    && back.before == difference.before
+                    && grants(back.after, difference.after)
+            })?;
+            let evidence =
+                Evidence::new(place, format!("before the refresh, `{}` was as configured", difference.path));
+            let verdict = Verdict::new(Cause::OutsideChange, Confidence::Certain);
+            Some(Verdict { evidence: Some(evidence), earlier: Some(undone.after.clone()), ..verdict })
+        })
+    }
+}
+
+/// Text shows that a sensitive value changes, and not how.
+fn is_hidden(difference: &Difference) -> bool {
+    let Difference { before, after, .. } = *difference;
+    before == after
+        || (!before.is_empty() && !after.is_empty() && [before, after].contains(&&Value::Withheld))
+}
+
+/// Whether `stored` has everything that `wanted` asks for.
+fn grants(stored: &Value, wanted: &Value) -> bool {
+    match wanted {
+        Value::Unknown => true,
+        _ if wanted.is_empty() => stored.is_zero(),
+        Value::Object(_) => wanted.members().all(|(name, wanted)| {
+            wanted.is_empty() || grants(stored.member(name).unwrap_or(&Value::Null), wanted)
+        }),
+        Value::List(wanted) => {
+            stored.elements().len() == wanted.len()
+                && wanted.iter().enumerate().all(|(at, wanted)| {
+                    grants(&stored.elements()[at], wanted)
+                        || stored.elements().iter().any(|stored| grants(stored, wanted))
+                })
+        }
+        _ => stored.scalar_text().is_some() && stored.scalar_text() == wanted.scalar_text(),
+    }
+}

@@ -1,0 +1,200 @@
+//! Pairs the objects that a plan gives up with the ones that it makes, by their values.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use crate::diagnose::Context;
+use crate::knowledge::{FactKind, TypeKnowledge};
+use crate::model::{Action, AttrPath, Change, Confidence, Map, Step, Value};
+
+/// A value that more objects than this share tells none apart, and would make the search quadratic.
+const COMMON: usize = 12;
+
+pub struct Pair<'w> {
+    pub old: &'w Change,
+    pub new: &'w Change,
+    pub confidence: Confidence,
+    /// What both have, the most telling first.
+    pub shared: Vec<AttrPath>,
+}
+
+/// Smaller is likelier.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    differing: usize,
+    shared: Reverse<usize>,
+    address_distance: u8,
+}
+
+/// The values of one side by path, without indexes, since a set's order changes with its values.
+type Leaves<'w> = Map<AttrPath, BTreeSet<&'w str>>;
+
+struct Side<'w> {
+    change: &'w Change,
+    leaves: Leaves<'w>,
+    unknown: Vec<AttrPath>,
+}
+
+/// `olds` and `news` are of one type. Each is in at most one pair.
+pub fn pairs<'w>(context: &Context<'w>, olds: &[&'w Change], news: &[&'w Change]) -> Vec<Pair<'w>> {
+    let olds: Vec<Side> = olds.iter().map(|old| Side::new(old, old.before.value())).collect();
+    let news: Vec<Side> = news.iter().map(|new| Side::new(new, new.after.value())).collect();
+    let Some(known) = olds.first().map(|old| context.known(&old.change.address)) else { return Vec::new() };
+    let mut ranked = Vec::new();
+    for (old, new) in candidates(&olds, &news) {
+        ranked.extend(compare(&known, &olds[old], &news[new]).map(|(rank, pair)| (rank, old, new, pair)));
+    }
+    ranked.sort_by_key(|(rank, old, new, _)| (*rank, *old, *new));
+    let mut ties: Map<(bool, usize, usize, usize, u8), usize> = Map::default();
+    let tie = |is_old, at, rank: &Rank| (is_old, at, rank.differing, rank.shared.0, rank.address_distance);
+    for (rank, old, new, _) in &ranked {
+        [tie(true, *old, rank), tie(false, *new, rank)]
+            .into_iter()
+            .for_each(|key| *ties.entry(key).or_default() += 1);
+    }
+    let (mut old_free, mut new_free) = (vec![true; olds.len()], vec![true; news.len()]);
+    let mut found = Vec::new();
+    for (rank, old, new, mut pair) in ranked {
+        if old_free[old] && new_free[new] {
+            (old_free[old], new_free[new]) = (false, false);
+            if ties[&tie(true, old, &rank)] > 1 || ties[&tie(false, new, &rank)] > 1 {
+                pair.confidence = Confidence::Possible;
+            }
+            found.push(pair);
+        }
+    }
+    found
+}
+
+impl<'w> Side<'w> {
+    fn new(change: &'w Change, value: &'w Value) -> Self {
+        let mut side = Self { change, leaves: Leaves::default(), unknown: Vec::new() };
+        value.for_each_leaf(&mut |path, leaf| {
+            let unindexed =
+                || AttrPath(path.steps().iter().filter(|step| step.name().is_some()).cloned().collect());
+            match leaf.scalar_text() {
+                Some(text) if !text.is_empty() => {
+                    drop(side.leaves.entry(unindexed()).or_default().insert(text))
+                }
+                None if matches!(leaf, Value::Unknown | Value::Withheld) => side.unknown.push(unindexed()),
+                _ => {}
+            }
+        });
+        side
+    }
+
+    /// What the search for candidates goes by: each value, and the parts of the address.
+    fn marks(&self) -> impl Iterator<Item = (Option<&AttrPath>, String)> {
+        let address = &self.change.address;
+        let key = address.key().map(ToString::to_string).unwrap_or_default();
+        let module_keys: String =
+            address.module().iter().filter_map(|step| step.key.as_ref()).map(ToString::to_string).collect();
+        let of_address = [
+            format!("{module_keys}.{}{key}", address.name()),
+            format!("{module_keys}.{key}"),
+            address.block(),
+            String::new(),
+        ];
+        let of_values = self
+            .leaves
+            .iter()
+            .flat_map(|(path, texts)| texts.iter().map(move |text| (Some(path), (*text).to_owned())));
+        of_values.chain(of_address.map(|mark| (None, mark)))
+    }
+}
+
+fn candidates(olds: &[Side], news: &[Side]) -> BTreeSet<(usize, usize)> {
+    let mut holders: Map<_, Vec<usize>> = Map::default();
+    for (at, new) in news.iter().enumerate() {
+        new.marks().for_each(|mark| holders.entry(mark).or_default().push(at));
+    }
+    let mut found = BTreeSet::new();
+    for (at, old) in olds.iter().enumerate() {
+        let sharing = old.marks().filter_map(|mark| holders.get(&mark)).filter(|all| all.len() <= COMMON);
+        found.extend(sharing.flatten().map(|&new| (at, new)));
+    }
+    found
+}
+
+fn compare<'w>(known: &TypeKnowledge, old: &Side<'w>, new: &Side<'w>) -> Option<(Rank, Pair<'w>)> {
+    let (from, to) = (&old.change.address, &new.change.address);
+    let is_rename = old.change.action == Action::Delete && new.change.action == Action::Create;
+    // An object that stays can hand its values on only within its own block.
+    if from == to || (!is_rename && from.block() != to.block()) {
+        return None;
+    }
+    let id = old.change.before.id().unwrap_or_default();
+    let has = |kind, path: &AttrPath| known.fact(kind, path, None).is_some();
+    let identifies = |path: &AttrPath| {
+        has(FactKind::Identity, path) && path.len() == 1
+            || *path == AttrPath::attr("name")
+            || path.len() == 1
+                && old.leaves.get(path).is_some_and(|texts| {
+                    texts.iter().any(|text| text.len() >= 3 && id.rsplit(['/', ':']).next() == Some(text))
+                })
+    };
+    let forces = |path: &AttrPath| {
+        has(FactKind::ForcesReplacement, path)
+            || [old, new]
+                .iter()
+                .flat_map(|side| &side.change.replace_paths)
+                .any(|forcing| forcing.names().zip(path.names()).all(|(a, b)| a == b))
+    };
+    let (mut shared, mut differing) = (Vec::new(), Vec::new());
+    for (path, wanted) in &new.leaves {
+        match old.leaves.get(path) {
+            Some(had) if had == wanted || (had.is_superset(wanted) && new.unknown.contains(path)) => {
+                shared.push(path.clone())
+            }
+            None if old.unknown.iter().any(|hidden| path.starts_with(hidden)) => {}
+            None if wanted.iter().all(|text| matches!(*text, "false" | "0")) => {}
+            // Text hides what stays the same in a replacement, and 0.11 shows nothing of a delete.
+            None if old.change.partial && (old.change.action != Action::Delete || old.leaves.is_empty()) => {}
+            _ => differing.push(path),
+        }
+    }
+    let same_identity = shared.iter().any(identifies);
+    let in_map = |path: &AttrPath| path.steps().iter().any(|step| matches!(step, Step::Key(_)));
+    let rules_out =
+        |path: &&AttrPath| identifies(path) || (!same_identity && (forces(path) || !in_map(path)));
+    let lost_identity = old.leaves.keys().any(|path| {
+        forces(path)
+            && !new.change.partial
+            && !new.leaves.contains_key(path)
+            && !new.unknown.iter().any(|unknown| path.starts_with(unknown))
+            && in_map(path)
+    });
+    if differing.iter().any(rules_out) || lost_identity {
+        return None;
+    }
+    // Within a block, the very values that change must be the ones that are handed on.
+    let changes = |side: &Side, path: &AttrPath| {
+        side.change.before.value().member(path.first_name())
+            != side.change.after.value().member(path.first_name())
+    };
+    let hands_on = shared
+        .iter()
+        .any(|path| changes(old, path) && changes(new, path) && (forces(path) || identifies(path)));
+    let address_distance = u8::from(from.name() != to.name()) * 2
+        + u8::from(from.key() != to.key())
+        + u8::from(from.module() != to.module());
+    let nothing_in_common = shared.is_empty()
+        && (!new.leaves.is_empty() || old.change.before.value().is_empty())
+        && from.name() != to.name();
+    if (!is_rename && (!hands_on || differing.iter().any(|path| forces(path))))
+        || nothing_in_common
+        || (!differing.is_empty() && shared.is_empty())
+    {
+        return None;
+    }
+    let unseen_identity = new.unknown.iter().any(|path| has(FactKind::Identity, path)) && !same_identity;
+    let confidence = match (same_identity || hands_on, differing.is_empty()) {
+        _ if differing.iter().any(|path| forces(path)) => Confidence::Possible,
+        (true, _) => Confidence::Certain,
+        (false, true) if !unseen_identity && !old.leaves.is_empty() => Confidence::Likely,
+        _ => Confidence::Possible,
+    };
+    shared.sort_by_cached_key(|path| (!identifies(path), !forces(path), path.clone()));
+    let rank = Rank { differing: differing.len(), shared: Reverse(shared.len()), address_distance };
+    Some((rank, Pair { old: old.change, new: new.change, confidence, shared }))
+}

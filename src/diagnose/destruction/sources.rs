@@ -1,0 +1,398 @@
+//! Where a forcing value comes from: by references where there is a configuration, and otherwise
+//! by the values themselves.
+
+use std::cell::OnceCell;
+
+use super::classify::Verdict;
+use super::values::Values;
+use crate::diagnose::Context;
+use crate::diagnose::diff::{Difference, differences};
+use crate::join::trace::{Trace, trace_path};
+use crate::model::plan::PlanForm;
+use crate::model::{Action, Address, AttrPath, Cause, Change, Confidence, Evidence, Map, Mode, Set, Value};
+
+/// Functions whose result differs on every run.
+const UNSTABLE: &[&str] = &["timestamp", "plantimestamp", "uuid", "bcrypt"];
+
+pub struct Sources<'w> {
+    context: &'w Context<'w>,
+    values: Values<'w>,
+    pending: OnceCell<Pending<'w>>,
+}
+
+/// The changes that leave something unknown.
+#[derive(Default)]
+struct Pending<'w> {
+    reads: Vec<&'w Change>,
+    /// Created or replaced, by each ending of their type: `subnet`, `resource_group`.
+    by_noun: Map<&'w str, Vec<&'w Change>>,
+    made: Vec<&'w Change>,
+}
+
+/// An instance that an expression refers to, and the attribute that it takes.
+pub struct Referent<'w> {
+    pub change: &'w Change,
+    pub attribute: AttrPath,
+}
+
+impl<'w> Sources<'w> {
+    pub fn new(context: &'w Context<'w>) -> Self {
+        Self { context, values: Values::new(context), pending: OnceCell::new() }
+    }
+
+    pub fn held_old_value(&self, change: &Change, difference: &Difference) -> bool {
+        self.values.losing(&change.address, difference.before).iter().any(|holder| holder.attribute == "id")
+    }
+
+    pub fn one_object(&self, old: &Value, new: &Value) -> Option<&'w Address> {
+        self.values.named_by_both(old.as_str()?, new.as_str()?)
+    }
+
+    /// Why the value is not known until apply.
+    pub fn of_unknown(&self, change: &Change, difference: &Difference) -> Verdict {
+        let trace = trace_path(self.context.workspace, &change.address, &difference.path);
+        if let Some(verdict) = unstable_call(&trace) {
+            return verdict;
+        }
+        if let Some((referent, confidence)) = self.likeliest(&trace, difference.before) {
+            return self.blame(&referent, confidence);
+        }
+        if !trace.has_dead_end
+            && !trace.origins.iter().any(|origin| origin.instances(self.context.workspace).next().is_none())
+        {
+            // An outline hides calls. With nothing unknown among its references, a call is all that is left.
+            if self
+                .context
+                .workspace
+                .configuration_of(&change.address)
+                .is_some_and(|config| config.files.is_empty())
+            {
+                return Verdict::new(Cause::UnstableValue, Confidence::Likely)
+                    .saying("nothing that it refers to is changing");
+            }
+        }
+        self.by_value(change, difference).unwrap_or_else(|| {
+            let whole = self.context.workspace.plan.as_ref().is_some_and(|plan| plan.excerpt.is_none());
+            let others = |pending: &Pending| {
+                pending.made.iter().any(|other| other.address.block() != change.address.block())
+            };
+            match whole && !others(self.pending()) {
+                true => Verdict::new(Cause::UnstableValue, Confidence::Possible)
+                    .saying("nothing else in the plan could supply it"),
+                false => Verdict::new(Cause::UpstreamChange, Confidence::Possible),
+            }
+        })
+    }
+
+    /// The referent that makes the value unknown. Of several, the one whose old value it had.
+    fn likeliest(&self, trace: &Trace, old: &Value) -> Option<(Referent<'w>, Confidence)> {
+        let mut first = None;
+        for referent in unknown_referents(self.context, trace) {
+            let source = referent
+                .change
+                .before
+                .value()
+                .get(&referent.attribute)
+                .filter(|_| !referent.attribute.is_empty());
+            let id = referent.change.before.id().map(Value::string);
+            if source.or(id.as_ref()).is_some_and(|source| is_part_of(source, old)) {
+                return Some((referent, Confidence::Certain));
+            }
+            if first.is_some() && !old.is_empty() && trace.origins.len() == 1 {
+                // Many instances may be meant, and the index finds the one without reading them all.
+                let held = self.values.losing(&referent.change.address, old);
+                let same_block =
+                    held.iter().find(|holder| holder.address.block() == referent.change.address.block());
+                if let Some(change) =
+                    same_block.and_then(|holder| self.context.workspace.change(holder.address))
+                {
+                    return Some((Referent { change, ..referent }, Confidence::Certain));
+                }
+                break;
+            }
+            first.get_or_insert(referent);
+        }
+        first.map(|referent| (referent, Confidence::Likely))
+    }
+
+    /// A data source or an update in place only passes on what a new object made unknown.
+    fn blame(&self, referent: &Referent<'w>, confidence: Confidence) -> Verdict {
+        let source = referent.change;
+        let made = first_made(self.context, source);
+        let verdict = match (made, source.address.mode()) {
+            (None, Mode::Data) => Verdict::new(Cause::DeferredRead, confidence).from(&source.address),
+            (made, _) => {
+                Verdict::new(Cause::UpstreamChange, confidence).from(&made.unwrap_or(source).address)
+            }
+        };
+        let through = made.filter(|made| made.address != source.address);
+        let evidence = through
+            .map(|_| Evidence::new(source.place, format!("the value passes through {}", source.address)));
+        Verdict { evidence, ..verdict }
+    }
+
+    fn by_value(&self, change: &Change, difference: &Difference) -> Option<Verdict> {
+        let workspace = self.context.workspace;
+        let blame = |source: &'w Change, confidence| {
+            self.blame(&Referent { change: source, attribute: AttrPath::default() }, confidence)
+        };
+        let holders = self.values.losing(&change.address, difference.before);
+        let held = |wanted: &dyn Fn(&str, &Change) -> bool| {
+            let sources = holders
+                .iter()
+                .filter_map(|holder| Some((holder.attribute, workspace.change(holder.address)?)));
+            sources
+                .into_iter()
+                .find(|(attribute, source)| wanted(attribute, source))
+                .map(|(_, source)| blame(source, Confidence::Likely))
+        };
+        let pending = self.pending();
+        let noun = noun_of(difference.path.last_name());
+        let nearest = |changes: &[&'w Change]| {
+            let others = changes.iter().copied().filter(|other| {
+                other.address.type_name() != change.address.type_name() || other.action == Action::Read
+            });
+            let shared = |other: &Change| {
+                other.address.module().iter().zip(change.address.module()).take_while(|(a, b)| a == b).count()
+            };
+            let nearest = others.take(MOST_CANDIDATES).min_by_key(|other| {
+                (std::cmp::Reverse(shared(other)), other.address.key() != change.address.key())
+            });
+            nearest.map(|source| blame(source, Confidence::Possible))
+        };
+        let named_reads: Vec<&Change> = pending
+            .reads
+            .iter()
+            .copied()
+            .filter(|read| nouns(read.address.type_name()).any(|own| own == noun))
+            .collect();
+        held(&|attribute, source| attribute == "id" || source.action == Action::Read)
+            .or_else(|| nearest(&named_reads))
+            .or_else(|| {
+                held(&|attribute, source| {
+                    source.action != Action::Update || attribute != difference.path.first_name()
+                })
+            })
+            .or_else(|| {
+                let dated = difference.before.as_str().is_some_and(holds_date);
+                dated.then(|| {
+                    Verdict::new(Cause::UnstableValue, Confidence::Possible)
+                        .saying("its old value holds a date")
+                })
+            })
+            .or_else(|| nearest(pending.by_noun.get(noun)?))
+            .or_else(|| nearest(&pending.reads))
+    }
+
+    /// Text hides both sides of a sensitive value, which leaves its references and its name.
+    pub fn of_withheld(&self, change: &Change, difference: &Difference) -> Verdict {
+        let trace = trace_path(self.context.workspace, &change.address, &difference.path);
+        if let Some(verdict) = unstable_call(&trace) {
+            return verdict;
+        }
+        if let Some(referent) = unknown_referents(self.context, &trace).next() {
+            return self.blame(&referent, Confidence::Likely);
+        }
+        if !trace.has_dead_end && trace.origins.is_empty() {
+            return Verdict::new(Cause::ConfigChange, Confidence::Possible);
+        }
+        let name = difference.path.last_name();
+        let makes_it = |source: &&&Change| {
+            source.action == Action::Replace
+                && source.after.value().members().any(|(made, value)| {
+                    *value == Value::Withheld
+                        && made.contains('_')
+                        && name.ends_with(made)
+                        && !source.replace_paths.contains(&AttrPath::attr(made))
+                })
+        };
+        match self.pending().made.iter().take(MOST_CANDIDATES).find(makes_it) {
+            Some(source) => Verdict::new(Cause::UpstreamChange, Confidence::Possible).from(&source.address),
+            None => Verdict::new(Cause::Unexplained, Confidence::Certain),
+        }
+    }
+
+    /// The resource or data source whose own change gives a new value that is already known.
+    pub fn of_known(&self, change: &Change, difference: &Difference) -> Option<Verdict> {
+        let workspace = self.context.workspace;
+        let trace = trace_path(workspace, &change.address, &difference.path);
+        let brings = |new: &Value| is_part_of(new, difference.after) && !is_part_of(new, difference.before);
+        unstable_call(&trace)
+            .or_else(|| {
+                let mut referents = trace
+                    .origins
+                    .iter()
+                    .flat_map(|origin| origin.instances(workspace).map(move |at| (at, &origin.attribute)));
+                referents.find_map(|(address, attribute)| match address.mode() {
+                    Mode::Data => self.data_change(
+                        address,
+                        attribute,
+                        &brings,
+                        trace.root_variables.is_empty() && trace.origins.len() == 1,
+                    ),
+                    _ => {
+                        let source =
+                            workspace.change(address).filter(|source| source.action != Action::NoOp)?;
+                        let changed =
+                            differences(attribute, source.before.at(attribute), source.after.at(attribute));
+                        let verdict = Verdict::new(Cause::UpstreamChange, Confidence::Certain);
+                        changed.iter().any(|changed| brings(changed.after)).then(|| verdict.from(address))
+                    }
+                })
+            })
+            .or_else(|| trace.has_dead_end.then(|| self.known_by_value(change, difference)).flatten())
+    }
+
+    /// `sole`: nothing but this data source can have changed the value.
+    fn data_change(
+        &self,
+        address: &Address,
+        attribute: &AttrPath,
+        brings: &dyn Fn(&Value) -> bool,
+        sole: bool,
+    ) -> Option<Verdict> {
+        let workspace = self.context.workspace;
+        let now = workspace
+            .data_source(address)
+            .and_then(|source| Some((source.attributes.value().get(attribute)?, source.place)));
+        let is_json = workspace.plan.as_ref().is_some_and(|plan| plan.form == PlanForm::Json);
+        let verdict = |confidence| Verdict::new(Cause::DataChange, confidence).from(address);
+        // A function on the way may leave nothing of the result to recognise.
+        let recognised = now.is_some_and(|(now, _)| now.any(&|part| brings(part)));
+        let Some(stored) = workspace.object(address) else {
+            return (recognised || (sole && (!is_json || now.is_none())))
+                .then(|| verdict(Confidence::Likely));
+        };
+        let earlier = stored.attributes.at(attribute);
+        let differs =
+            now.map_or(!brings(earlier), |(now, _)| !differences(attribute, earlier, now).is_empty());
+        let evidence = Evidence::new(stored.place, format!("the state holds an earlier result of {address}"));
+        (differs && (recognised || sole || now.is_some()))
+            .then(|| Verdict { evidence: Some(evidence), ..verdict(Confidence::Certain) })
+    }
+
+    fn known_by_value(&self, change: &Change, difference: &Difference) -> Option<Verdict> {
+        let new = difference.after.as_str()?;
+        if let Some(holder) = self.values.returning(new).iter().min_by_key(|holder| holder.attribute != "id")
+        {
+            let place = self.context.workspace.data_source(holder.address)?.place;
+            let evidence = Evidence::new(
+                place,
+                format!("the new value is the `{}` that {} returned", holder.attribute, holder.address),
+            );
+            return Some(Verdict {
+                evidence: Some(evidence),
+                ..Verdict::new(Cause::DataChange, Confidence::Likely).from(holder.address)
+            });
+        }
+        // Two resources may take one variable, so the argument must be named for the other's type too.
+        let named =
+            self.pending().by_noun.get(noun_of(difference.path.last_name()))?.iter().take(MOST_CANDIDATES);
+        let source = named.filter(|source| source.address.type_name() != change.address.type_name()).find(
+            |source| {
+                source.after.value().members().any(|(name, after)| {
+                    after == difference.after && source.before.value().member(name) == Some(difference.before)
+                })
+            },
+        )?;
+        Some(Verdict::new(Cause::UpstreamChange, Confidence::Likely).from(&source.address))
+    }
+
+    fn pending(&self) -> &Pending<'w> {
+        self.pending.get_or_init(|| {
+            let mut pending = Pending::default();
+            for change in self.context.workspace.changes() {
+                match change.action {
+                    Action::Read if change.address.mode() == Mode::Data => pending.reads.push(change),
+                    Action::Create | Action::Replace => {
+                        nouns(change.address.type_name())
+                            .for_each(|noun| pending.by_noun.entry(noun).or_default().push(change));
+                        pending.made.push(change);
+                    }
+                    _ => {}
+                }
+            }
+            pending
+        })
+    }
+}
+
+/// Guesses by name look at no more than this many changes for each value.
+const MOST_CANDIDATES: usize = 500;
+
+fn unstable_call(trace: &Trace) -> Option<Verdict> {
+    let (name, _) = trace.calls.iter().find(|(name, _)| UNSTABLE.contains(name))?;
+    Some(
+        Verdict::new(Cause::UnstableValue, Confidence::Certain).saying(format!("it is made from `{name}()`")),
+    )
+}
+
+/// The instances in a trace whose attribute is not known until apply.
+pub fn unknown_referents<'w>(context: &Context<'w>, trace: &Trace) -> impl Iterator<Item = Referent<'w>> {
+    let workspace = context.workspace;
+    trace.origins.iter().flat_map(move |origin| {
+        let changes = origin.instances(workspace).filter_map(|address| workspace.change(address));
+        let unknown = changes.filter(|change| match change.action {
+            Action::Read => true,
+            Action::NoOp | Action::Delete | Action::Forget => false,
+            action => match change.after.value().get(&origin.attribute) {
+                // Text hides a sensitive value even where it is unknown.
+                Some(value) => value.has_unknown() || (*value == Value::Withheld && action != Action::Update),
+                None => action != Action::Update,
+            },
+        });
+        unknown.map(|change| Referent { change, attribute: origin.attribute.clone() })
+    })
+}
+
+/// The created or replaced resource whose unknown values reach the arguments of `start`.
+fn first_made<'w>(context: &Context<'w>, start: &'w Change) -> Option<&'w Change> {
+    let mut seen = Set::default();
+    let mut pending = vec![start];
+    while let Some(change) = pending.pop() {
+        if matches!(change.action, Action::Create | Action::Replace) {
+            return Some(change);
+        }
+        if seen.insert(&change.address) && seen.len() <= MOST_CANDIDATES {
+            let trace = trace_path(context.workspace, &change.address, &AttrPath::default());
+            pending.extend(
+                unknown_referents(context, &trace).take(MOST_CANDIDATES).map(|referent| referent.change),
+            );
+        }
+    }
+    None
+}
+
+/// Whether `part` is `whole`, one of its leaves, or stands inside one of its strings.
+fn is_part_of(part: &Value, whole: &Value) -> bool {
+    let inside = |leaf: &Value| {
+        part.scalar_text()
+            .zip(leaf.scalar_text())
+            .is_some_and(|(part, leaf)| part == leaf || (part.len() >= 3 && leaf.contains(part)))
+    };
+    !part.is_empty() && *part != Value::Unknown && whole.any(&|leaf| leaf == part || inside(leaf))
+}
+
+/// `subnet_id` and `subnet_ids` are named for a `subnet`.
+fn noun_of(attribute: &str) -> &str {
+    let reference = attribute
+        .rsplit_once('_')
+        .filter(|(_, last)| matches!(last.trim_end_matches('s'), "id" | "name" | "arn" | "uuid"));
+    reference.map_or(attribute, |(noun, _)| noun)
+}
+
+/// The endings of a type's name, without a version such as `_v2`.
+fn nouns(type_name: &str) -> impl Iterator<Item = &str> {
+    let versioned = type_name.rsplit_once("_v").filter(|(_, version)| version.parse::<u8>().is_ok());
+    let name = versioned.map_or(type_name, |(name, _)| name);
+    name.match_indices('_').map(move |(at, _)| &name[at + 1..])
+}
+
+/// `20260131` or `2026-01-31`, as `timestamp()` and `formatdate()` leave them.
+fn holds_date(text: &str) -> bool {
+    text.match_indices("20").any(|(at, _)| {
+        let digits: Vec<u8> = text[at..].bytes().take(10).filter(|byte| *byte != b'-').take(8).collect();
+        let starts_number = !text[..at].ends_with(|c: char| c.is_ascii_hexdigit());
+        starts_number && digits.len() == 8 && jiff::civil::Date::strptime("%Y%m%d", digits).is_ok()
+    })
+}

@@ -1,0 +1,49 @@
+//! Remedies that several causes share.
+
+use super::Context;
+use super::words::{agree, listed};
+use crate::knowledge::FactKind;
+use crate::model::{Address, AttrPath, Remedy, RemedyKind, Value};
+
+pub fn ignore_changes(context: &Context, address: &Address, paths: &[AttrPath]) -> Remedy {
+    let advice = format!("add {} to lifecycle.ignore_changes", listed(paths));
+    let mut hides = format!("later edits of {} will have no effect", agree(paths.len(), "it", "them"));
+    hides.extend(left_over(context, address).map(|warning| format!("; {warning}")));
+    Remedy::new(RemedyKind::IgnoreChanges(paths.to_vec()), advice).hiding(hides)
+}
+
+/// What the plan will still do in place once the object is kept, where a pack warns of it.
+fn left_over(context: &Context, address: &Address) -> Option<String> {
+    let change = context.workspace.change(address)?;
+    context.known(address).facts(FactKind::Disruptive).next()?;
+    change.before.value().members().find_map(|(name, before)| {
+        let path = AttrPath::attr(name);
+        let fact = context.fact(address, FactKind::Disruptive, &path)?;
+        let said: Vec<&str> = fact.why.iter().chain(&fact.remedy).map(String::as_str).collect();
+        (!before.is_empty() && change.after.at(&path).is_empty())
+            .then(|| format!("the plan will still remove `{name}` in place: {}", said.join("; ")))
+    })
+}
+
+/// `advice` with an edit that writes the real values, where the inputs show those in full.
+pub fn set_arguments(
+    context: &Context,
+    address: &Address,
+    values: Vec<(AttrPath, Value)>,
+    advice: String,
+) -> Remedy {
+    let inexact = context.workspace.change(address).map_or(&[][..], |change| &change.inexact);
+    let whole = |(path, value): &(AttrPath, Value)| {
+        !value.any(&|part| *part == Value::Withheld) && !inexact.iter().any(|shown| shown.starts_with(path))
+    };
+    let kind =
+        if values.iter().all(whole) { RemedyKind::SetArguments(values) } else { RemedyKind::EditConfig };
+    Remedy::new(kind, advice)
+}
+
+/// No input shows whether an edit was meant, and hiding it is never the cure.
+pub fn approve_or_undo() -> Remedy {
+    let advice = "if the edit is meant, the object has to be replaced: save what it holds first. If not, undo the edit. \
+                  ignore_changes would silently drop it";
+    Remedy::new(RemedyKind::Advice, advice)
+}
