@@ -39,7 +39,8 @@ impl Redactor {
 /// Each value as HCL, without the parts that all of them share where it is long.
 fn narrowed(values: &[Value]) -> Vec<String> {
     let whole: Vec<String> = values.iter().map(written).collect();
-    if whole.iter().all(|text| text.chars().count() <= WIDTH)
+    if values.iter().any(Value::is_empty)
+        || whole.iter().all(|text| text.chars().count() <= WIDTH)
         || values.iter().all(|value| *value == values[0])
     {
         return whole;

@@ -22,11 +22,14 @@ pub struct Holder<'w> {
 
 type Holders<'w> = Map<&'w str, Vec<Holder<'w>>>;
 
+/// The objects that each name stands for, each with a number: one address can have held two.
+type Names<'w> = Map<String, Vec<(usize, &'w Address)>>;
+
 pub struct Values<'w> {
     context: &'w Context<'w>,
     lost: OnceCell<Holders<'w>>,
     read: OnceCell<Holders<'w>>,
-    names: OnceCell<Map<String, Vec<&'w Address>>>,
+    names: OnceCell<Names<'w>>,
 }
 
 impl<'w> Values<'w> {
@@ -89,10 +92,11 @@ impl<'w> Values<'w> {
         }
         let names = self.names.get_or_init(|| self.index_names());
         let (old, new) = (names.get(old)?, names.get(new)?);
-        old.iter()
+        let both = old
+            .iter()
             .take(MOST_HOLDERS)
-            .copied()
-            .find(|address| new.iter().take(MOST_HOLDERS).any(|other| other == address))
+            .find(|object| new.iter().take(MOST_HOLDERS).any(|other| other.0 == object.0));
+        both.map(|(_, address)| *address)
     }
 
     fn index_lost(&self) -> Holders<'w> {
@@ -127,12 +131,13 @@ impl<'w> Values<'w> {
         lost
     }
 
-    fn index_names(&self) -> Map<String, Vec<&'w Address>> {
+    fn index_names(&self) -> Names<'w> {
         let workspace = self.context.workspace;
         let planned = workspace.changes().iter().map(|change| (&change.address, &change.before));
         let stored = workspace.states.iter().flat_map(|state| &state.objects).chain(workspace.data_sources());
-        let mut names: Map<String, Vec<&Address>> = Map::default();
-        for (address, attributes) in planned.chain(stored.map(|object| (&object.address, &object.attributes)))
+        let mut names = Names::default();
+        for (number, (address, attributes)) in
+            planned.chain(stored.map(|object| (&object.address, &object.attributes))).enumerate()
         {
             let object = attributes.peek();
             let id = object.member("id").and_then(Value::as_str).filter(|id| id.len() >= MIN_LENGTH);
@@ -145,7 +150,7 @@ impl<'w> Values<'w> {
                     || name == "name"
                     || known.fact(FactKind::Alias, &AttrPath::attr(name), None).is_some()
                 {
-                    names.entry(text.into()).or_default().push(address);
+                    names.entry(text.into()).or_default().push((number, address));
                 }
             }
         }

@@ -20,17 +20,19 @@ const NEVER_EMPTY: [&str; 5] = ["file", "filebase64", "templatefile", "jsonencod
 pub fn find(context: &Context, is_told: impl Fn(&Address, &AttrPath) -> bool) -> Vec<Finding> {
     let workspace = context.workspace;
     let plans_everything = workspace.plan.as_ref().is_some_and(|plan| !plan.refresh_only);
-    let (Some(config), Some(state), false) =
-        (workspace.sources.as_deref(), workspace.states.last(), plans_everything)
-    else {
-        return Vec::new();
+    let objects = match workspace.states.last() {
+        // A failed plan says nothing of the objects that it left out.
+        _ if plans_everything => workspace.left_out(),
+        Some(state) if workspace.sources.is_some() => &state.objects,
+        _ => return Vec::new(),
     };
     // A tainted object was left half made.
     let is_settled =
         |object: &&Object| object.address.is_managed() && object.deposed.is_none() && !object.tainted;
     let mut findings = Vec::new();
-    for object in state.objects.iter().filter(is_settled) {
+    for object in objects.iter().filter(is_settled) {
         let address = &object.address;
+        let Some(config) = workspace.configuration_of(address) else { continue };
         let Some(resource) = config.resource(address) else { continue };
         let stored = object.attributes.peek();
         let scope = Scope::of(config, address);
