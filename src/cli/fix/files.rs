@@ -39,9 +39,7 @@ fn stage(file: &Patched, target: &Path) -> Result<NamedTempFile> {
     let create = |path: &Path| std::fs::File::create_new(path);
     let mut draft = builder.prefix(".tfsleuth").make_in(target.parent().unwrap_or(target), create)?;
     if file.source.is_some() {
-        let permissions = std::fs::metadata(target)?.permissions();
-        ensure!(!permissions.readonly(), "it is read-only");
-        draft.as_file().set_permissions(permissions)?;
+        draft.as_file().set_permissions(std::fs::metadata(target)?.permissions())?;
     }
     draft.write_all(file.text.as_bytes())?;
     draft.as_file().sync_all()?;

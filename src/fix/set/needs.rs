@@ -47,12 +47,10 @@ pub fn needs_of<'w>(
         if real.any(&|value| matches!(value, Value::Unknown | Value::Withheld)) {
             return Err(format!("the inputs do not show the real value of `{path}`"));
         }
-        if stack
-            .workspace
-            .change(address)
-            .is_some_and(|it| it.unindexed.iter().any(|list| list.overlaps(path)))
-        {
-            return Err(format!("the plan text hides parts of `{path}`: give the plan JSON"));
+        let mut hidden =
+            stack.workspace.change(address).into_iter().flat_map(|it| it.unindexed.iter().chain(&it.inexact));
+        if hidden.any(|part| part.starts_with(path)) {
+            return Err(shown_in_part(path));
         }
         splitter.split(path, real)?;
     }
@@ -87,6 +85,9 @@ impl<'w> Splitter<'_, 'w> {
             Ok(())
         } else {
             // The part has no place of its own, so the whole argument is written, if nothing else in it changes.
+            if self.stack.workspace.change(self.address).is_some_and(|change| change.partial) {
+                return Err(shown_in_part(&whole));
+            }
             let changes = differences(&whole, stored, self.planned(&whole));
             if !changes.iter().all(|it| self.wanted.iter().any(|(wanted, _)| wanted.overlaps(&it.path))) {
                 return Err(format!("`{whole}` is computed as a whole, and other parts of it change too"));
@@ -221,4 +222,8 @@ impl<'w> Splitter<'_, 'w> {
 /// A block that cannot be repeated is an object, not a list of one.
 fn as_elements(value: &Value) -> &[Value] {
     if matches!(value, Value::Object(_)) { std::slice::from_ref(value) } else { value.elements() }
+}
+
+fn shown_in_part(path: &AttrPath) -> String {
+    format!("the plan text may hide parts of `{path}`: give the plan JSON")
 }
