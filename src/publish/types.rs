@@ -206,7 +206,7 @@ pub struct Location {
 }
 
 /// One attribute as several views have it. A long value is cut down to the part that differs.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Comparison {
     pub path: Masked,
@@ -214,7 +214,7 @@ pub struct Comparison {
 }
 
 /// A value, written as HCL.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ViewedValue {
     /// `configuration`, `plan`, `earlier state`, `state` or `API`.
@@ -232,7 +232,7 @@ pub struct Evidence {
 }
 
 /// Something to do about a finding.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Fix {
     pub kind: FixKind,
