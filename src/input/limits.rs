@@ -8,8 +8,8 @@ const MIB: usize = 1 << 20;
 pub const DOCUMENT_BYTES: usize = 1024 * MIB;
 /// A log, which is streamed.
 pub const STREAM_BYTES: u64 = 16 << 30;
-/// One line of text. A CI log can hold a whole JSON plan on one line.
-pub const LINE_BYTES: usize = 256 * MIB;
+/// One line of text. A CI log can hold a whole JSON plan on one line. Unit tests get a limit that they can reach quickly.
+pub const LINE_BYTES: usize = if cfg!(test) { 9 * MIB } else { 256 * MIB };
 /// Plan text, progress lines and errors, which are kept.
 pub const TERMINAL_BYTES: usize = 256 * MIB;
 /// How many lines, and how many bytes, may pass before the first that Terraform wrote.
@@ -40,5 +40,11 @@ mod tests {
         let error = read_rest(io::repeat(b' '), &mut bytes, MIB, "the document").unwrap_err();
         assert_eq!(error.to_string(), "the document is larger than the limit of 1 MiB");
         assert_eq!(bytes.len(), MIB + 1);
+    }
+
+    #[test]
+    fn an_endless_line_is_refused_at_the_limit() {
+        let error = crate::input::read(Default::default(), io::repeat(b'x')).unwrap_err();
+        assert_eq!(error.to_string(), "line 1 is larger than the limit of 9 MiB");
     }
 }

@@ -112,9 +112,8 @@ fn colour_codes_that_lost_their_escape_are_dropped() {
 
 #[test]
 fn a_plan_is_found_at_the_end_of_a_long_log() {
-    let noise =
-        "2026-01-01T00:00:00.000Z [TRACE] dag/walk: nothing of note, at some length ................\n";
-    let run = explain(noise.repeat(100_000) + "\n" + &text("plan-1.15.5.txt"));
+    let noise = format!("2026-01-01T00:00:00.000Z [TRACE] dag/walk: {}\n", ".".repeat(1_000));
+    let run = explain(noise.repeat(8_500) + "\n" + &text("plan-1.15.5.txt"));
     assert_eq!(destroyed(&run), DESTROYED);
 }
 
@@ -168,13 +167,10 @@ fn what_cannot_be_read_is_refused_with_its_cause() {
 }
 
 #[test]
-fn nesting_and_line_length_are_limited() {
+fn nesting_is_limited() {
     let opening = "  # a_b.c will be created\n  + resource \"a_b\" \"c\" {\n";
     assert_refused(&explain(format!("{opening}{}", "+ a = {\n".repeat(200))), "limit of 100 levels");
     assert_refused(&explain(format!("{opening}+ a = {}", "[".repeat(200))), "limit of 100 levels");
-    // Members of a gzip file add up, so this is small on disk.
-    let endless_line = gzip(vec![b'x'; 1 << 20]).repeat(300);
-    assert_refused(&explain(endless_line), "line 1 is larger than the limit of 256 MiB");
 }
 
 #[test]
