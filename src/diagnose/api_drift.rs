@@ -1,25 +1,26 @@
 //! A state against what the API said, where no plan has done that comparison.
 
-use super::words::listed;
-use super::{Context, Focus};
-use crate::join::api::{Difference, Refusal};
+use super::drift::{self, Altered, Observation};
+use super::{Context, Diagnosis};
+use crate::join::api::Difference;
 use crate::knowledge::FactKind;
-use crate::model::finding::{Comparison, View};
+use crate::model::finding::View;
 use crate::model::transcript::Operation;
-use crate::model::{Address, Cause, Confidence, Evidence, Finding, Object, Remedy, RemedyKind, Severity};
+use crate::model::{Address, Confidence, Evidence, Object};
 
-pub fn find(context: &Context) -> Vec<Finding> {
-    let (None, Some(state)) = (&context.workspace.plan, context.workspace.states.last()) else {
-        return Vec::new();
-    };
+pub fn find(context: &Context, diagnosis: &mut Diagnosis) {
+    let (None, Some(state)) = (&context.workspace.plan, context.workspace.states.last()) else { return };
     let is_current = |object: &&Object| object.address.is_managed() && object.deposed.is_none();
-    let objects =
-        state.objects.iter().filter(is_current).filter(|object| !was_written(context, &object.address));
-    let findings = objects.filter_map(|object| match context.api.gone(&object.address) {
-        Some(refusal) => Some(deleted(context, &object.address, refusal)),
-        None => changed(context, &object.address),
-    });
-    findings.collect()
+    let addresses = state.objects.iter().filter(is_current).map(|object| &object.address);
+    for address in addresses.filter(|address| !was_written(context, address)) {
+        match context.api.gone(address) {
+            Some(refusal) => {
+                let evidence = Evidence::new(refusal.place, refusal.text.clone());
+                diagnosis.findings.push(drift::deleted(context, address, Confidence::Likely, evidence));
+            }
+            None => compare(context, diagnosis, address),
+        }
+    }
 }
 
 /// Terraform itself changed the object during a run among the inputs, and nothing says whether
@@ -29,52 +30,19 @@ fn was_written(context: &Context, address: &Address) -> bool {
     context.workspace.events(address).any(|event| writes(event.operation))
 }
 
-fn deleted(context: &Context, address: &Address, refusal: &Refusal) -> Finding {
-    let advice =
-        "find out who deleted it; the next apply creates it again, empty, unless it leaves the configuration";
-    Finding {
-        severity: if context.holds_data(address) { Severity::Error } else { Severity::Warning },
-        headline: Some("was deleted outside Terraform".into()),
-        evidence: vec![Evidence::new(refusal.place, refusal.text.clone())],
-        remedies: vec![Remedy::new(RemedyKind::Advice, advice)],
-        ..Finding::new(
-            Some(address),
-            Cause::OutsideDelete,
-            "the state has it, and the API says that it does not exist",
-        )
-    }
-}
-
-fn changed(context: &Context, address: &Address) -> Option<Finding> {
+fn compare(context: &Context, diagnosis: &mut Diagnosis, address: &Address) {
     let mut differences = context.api.differences(address);
     differences.retain(|difference| is_setting(context, address, difference));
-    let first = differences.first()?;
-    let paths: Vec<_> = differences.iter().map(|difference| difference.path.clone()).collect();
-    let compare = |it: &Difference| Comparison {
-        path: it.path.clone(),
-        views: vec![(View::State, it.state.clone()), (View::Api, it.api.clone())],
+    let Some(first) = differences.first() else { return };
+    let (confidence, doubt) = match differences.iter().any(|difference| difference.mapped) {
+        true => (Confidence::Likely, ""),
+        false => (Confidence::Possible, "; its fields were matched by name alone"),
     };
-    let values = differences.iter().map(|it| (it.path.clone(), it.api.clone())).collect();
-    Some(Finding {
-        severity: if context.focus == Focus::Drift { Severity::Warning } else { Severity::Note },
-        confidence: if first.mapped { Confidence::Likely } else { Confidence::Possible },
-        headline: Some("was changed outside Terraform".into()),
-        comparisons: differences.iter().map(compare).collect(),
-        evidence: vec![Evidence::new(
-            first.reading.place,
-            format!("{} describes this object", first.reading.origin),
-        )],
-        remedies: vec![Remedy::new(
-            RemedyKind::SetArguments(values),
-            "to keep the change, set the real values",
-        )],
-        paths: paths.clone(),
-        ..Finding::new(
-            Some(address),
-            Cause::OutsideChange,
-            format!("the API and the state differ in {}", listed(&paths)),
-        )
-    })
+    let text = format!("{} describes this object otherwise than the state{doubt}", first.reading.origin);
+    let evidence = Evidence::new(first.reading.place, text);
+    let observation = Observation::new(address, [View::State, View::Api], confidence, evidence);
+    let altered = differences.into_iter().map(|it| Altered::new(it.path, it.state, it.api));
+    drift::changed(context, diagnosis, observation, altered.collect());
 }
 
 /// Leaves out what only the provider sets, and what a pack says that it guesses or copies.

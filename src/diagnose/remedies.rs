@@ -47,3 +47,7 @@ pub fn approve_or_undo() -> Remedy {
                   ignore_changes would silently drop it";
     Remedy::new(RemedyKind::Advice, advice)
 }
+
+pub fn refresh_state(advice: &str) -> Remedy {
+    Remedy::new(RemedyKind::Command(["terraform", "apply", "-refresh-only"].map(String::from).into()), advice)
+}

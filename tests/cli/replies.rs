@@ -207,10 +207,9 @@ collection has no elements.
 fn an_import_is_checked_before_any_plan() {
     let run = recorded("proxmox-import-lost-blocks", &["state.tfstate", "config", "response.json"]);
     let machine = "module.proxmox.proxmox_virtual_environment_vm.base";
-    let found = found(&run);
-    assert!(found.contains(&format!("{machine} lost-by-provider disk")), "{found:?}");
-    assert!(
-        found.iter().any(|line| line.starts_with(&format!("{machine} import-gap")) && line.contains("clone"))
+    assert_eq!(
+        found(&run),
+        [format!("{machine} import-gap clone"), format!("{machine} lost-by-provider disk")]
     );
 }
 

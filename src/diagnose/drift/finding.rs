@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::count;
 use super::outlook::{Next, Outlook};
+use crate::diagnose::remedies::refresh_state;
 use crate::diagnose::words::listed;
 use crate::diagnose::{Context, Diagnosis, Focus};
 use crate::knowledge::FactKind;
@@ -141,10 +142,6 @@ fn outlook_in_words(kept: &[(Next, Altered)]) -> String {
         }
     };
     kept.chunk_by(|one, other| one.0 == other.0).map(clause).collect::<Vec<_>>().join("; ")
-}
-
-fn refresh_state(advice: &str) -> Remedy {
-    Remedy::new(RemedyKind::Command(["terraform", "apply", "-refresh-only"].map(String::from).into()), advice)
 }
 
 fn remedies(

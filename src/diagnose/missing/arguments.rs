@@ -41,11 +41,21 @@ pub fn find(context: &Context, is_told: impl Fn(&Address, &AttrPath) -> bool) ->
         search.body(&resource.block.body, &AttrPath::default(), &stored, &[]);
         let mut gaps = search.gaps();
         gaps.retain(|gap| !is_told(address, &gap.path) && !was_there_earlier(context, address, &gap.path));
+        gaps.retain(|gap| !is_filled_in_place(context, address, gap));
         if !gaps.is_empty() {
             findings.extend(gap::explain(context, address, &stored, gaps));
         }
     }
     findings
+}
+
+/// The next apply stores it without harm, as far as a pack can tell: it is a setting with a default,
+/// or a map on a type whose forcing arguments are known.
+fn is_filled_in_place(context: &Context, address: &Address, gap: &Gap) -> bool {
+    let has = |kind| context.fact(address, kind, &gap.path).is_some();
+    let knows_forcing = context.known(address).facts(FactKind::ForcesReplacement).next().is_some();
+    let is_harmless = has(FactKind::Default) || (knows_forcing && matches!(gap.wanted, Value::Object(_)));
+    is_harmless && !has(FactKind::ForcesReplacement)
 }
 
 /// What an older state had was removed since, which is drift.

@@ -3,6 +3,7 @@
 
 use super::empty::{beside, empty_at};
 use super::needs::Reader;
+use crate::diagnose::remedies::refresh_state;
 use crate::diagnose::words::{agree, listed};
 use crate::diagnose::{Context, stored};
 use crate::join::api::Answer;
@@ -140,7 +141,9 @@ impl Teller<'_, '_> {
                 finding.why = "the provider had the value, and did not store it".into();
             } else {
                 finding.why = "the API has the value, and the provider did not store it".into();
-                finding.remedies.push(refresh("refresh first, since the reply may be newer than the state"));
+                finding
+                    .remedies
+                    .push(refresh_state("refresh first, since the reply may be newer than the state"));
             }
         }
         if let Some(why) = dropped.and_then(|fact| fact.why.as_ref()) {
@@ -194,7 +197,9 @@ impl Teller<'_, '_> {
                 format!("check why `{input}` comes to an empty list"),
             ));
         } else if self.fact.is_none() {
-            finding.remedies.push(refresh("refresh, in case the value came after the provider's last read"));
+            finding
+                .remedies
+                .push(refresh_state("refresh, in case the value came after the provider's last read"));
         }
         if let Some(why) = dropped.filter(|_| !is_seen).and_then(|fact| fact.why.as_ref()) {
             let advice = format!(
@@ -228,7 +233,7 @@ impl Teller<'_, '_> {
             Setting::Block(_) => None,
         });
         Some(if written.as_ref().unwrap_or(self.attributes.at(&path)).scalar_text() == value.scalar_text() {
-            refresh(&format!("`{path}` is set already, so refresh once the object is fully up"))
+            refresh_state(&format!("`{path}` is set already, so refresh once the object is fully up"))
         } else {
             Remedy::new(RemedyKind::SetArguments(vec![(path, value)]), advice)
         })
@@ -248,8 +253,4 @@ fn fixed_in(fact: Option<&Fact>) -> String {
     fact.and_then(|fact| fact.fixed_in.as_ref())
         .map(|version| format!(" (fixed in {version})"))
         .unwrap_or_default()
-}
-
-fn refresh(advice: &str) -> Remedy {
-    Remedy::new(RemedyKind::Command(["terraform", "apply", "-refresh-only"].map(Into::into).into()), advice)
 }

@@ -1,7 +1,7 @@
 //! Whether the API had a value for an attribute.
 
 use super::names::{self, words};
-use super::project::Projection;
+use super::project::{Projection, retype};
 use super::values::{has_substance, is_distinctive, is_mask, names_the_same, text, texts};
 use super::{ApiView, Reading};
 use crate::model::{Address, AttrPath, Step, Value};
@@ -25,7 +25,10 @@ impl<'a> ApiView<'a> {
         let readings = self.readings(address);
         for reading in readings {
             match reading.value_at(path, wanted) {
-                Some(value) if has_substance(&value) => return Answer::Had(value, reading),
+                Some(mut value) if has_substance(&value) => {
+                    retype(&mut value, wanted);
+                    return Answer::Had(value, reading);
+                }
                 Some(value) if texts(&value).iter().any(|text| !text.is_empty() && is_mask(text)) => {
                     return Answer::Unknown;
                 }
