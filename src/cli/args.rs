@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use super::check::CheckArgs;
+use super::drift::DriftArgs;
 use super::output::OutputArgs;
 use crate::model::pattern::AddressPattern;
 
@@ -36,7 +37,7 @@ pub enum Command {
     /// Fail where a plan destroys something by accident, or cannot be trusted
     Check(CheckArgs),
     /// Report what changed outside Terraform
-    Drift(ExplainArgs),
+    Drift(DriftArgs),
     /// Print or apply the patch that keeps the objects
     Fix(super::fix::FixArgs),
     /// List the causes, or print the manual page of one

@@ -2,16 +2,14 @@
 
 use anyhow::Result;
 
-use super::analysis::Analysis;
 use super::args::ExplainArgs;
 use super::settings::Setup;
-use super::{Outcome, load};
-use crate::publish::Command;
+use super::{Outcome, load, stored};
+use crate::publish::{Command, merge};
 
-pub fn run(args: &ExplainArgs, command: Command) -> Result<Outcome> {
+pub fn run(args: &ExplainArgs) -> Result<Outcome> {
     let setup = Setup::load(&args.inputs)?;
-    let analysis = Analysis::new(load::given(&args.inputs)?, &setup, command, &args.inputs.address);
-    args.output.write(&analysis.report())?;
-    analysis.abandon();
+    let parts = stored::reports(load::given(&args.inputs)?, &setup, Command::Explain, &args.inputs)?;
+    args.output.write(&merge(parts))?;
     Ok(Outcome::Done)
 }

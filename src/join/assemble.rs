@@ -54,7 +54,7 @@ pub fn assemble(
             Document::Reply(reply) => workspaces[0].replies.push(reply),
             Document::Schemas(more) => schemas.extend(more),
             Document::Configuration(config) => configurations.push(Arc::from(config)),
-            Document::Plan(_) | Document::Report(_) => {}
+            Document::Plan(_) | Document::Report(..) => {}
         }
     }
     let schemas = Arc::new(schemas);

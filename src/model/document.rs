@@ -40,7 +40,7 @@ pub enum Document {
     Log(Box<Log>),
     Reply(SavedReply),
     /// The JSON text of one of tfsleuth's own reports. A later layer owns that format.
-    Report(String),
+    Report(InputId, String),
 }
 
 impl Document {
@@ -54,7 +54,7 @@ impl Document {
             Document::Transcript(_) => "terminal output",
             Document::Log(_) => "debug log",
             Document::Reply(_) => "API reply",
-            Document::Report(_) => "report",
+            Document::Report(..) => "report",
         }
     }
 }

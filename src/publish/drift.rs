@@ -3,8 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, Masked};
+use super::{Finding, Masked, WorkspaceSummary};
 use crate::model::drift::{Coverage, NoiseKind};
+use crate::model::{Cause, Severity};
 
 /// The differences of one kind that are not reported as drift.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -68,5 +69,19 @@ pub fn add_noise(all: &mut Vec<Noise>, more: Noise) {
             all[at].objects.extend(more.objects);
         }
         Err(at) => all.insert(at, more),
+    }
+}
+
+impl Finding {
+    /// Whether it is an outside change or deletion that counts.
+    pub fn is_drift(&self) -> bool {
+        matches!(self.cause, Cause::OutsideChange | Cause::OutsideDelete) && self.severity > Severity::Note
+    }
+}
+
+impl WorkspaceSummary {
+    /// How much of its drift was looked for.
+    pub fn coverage(&self) -> Coverage {
+        self.drift.as_ref().filter(|_| self.error.is_none()).map_or(Coverage::None, |search| search.coverage)
     }
 }

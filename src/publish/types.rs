@@ -262,6 +262,17 @@ pub enum FixKind {
     Advice,
 }
 
+impl Command {
+    /// As it is typed.
+    pub fn name(self) -> &'static str {
+        match self {
+            Command::Explain => "explain",
+            Command::Check => "check",
+            Command::Drift => "drift",
+        }
+    }
+}
+
 impl Finding {
     /// Where it stands with the gate, in a report of `check`.
     pub fn standing(&self) -> Option<Standing> {

@@ -37,9 +37,10 @@ fn plans(report: &Report) -> impl Iterator<Item = &PlanSummary> {
     report.workspaces.iter().filter_map(|workspace| workspace.plan.as_ref())
 }
 
-/// `2 to create, 1 to replace`, over all workspaces. `None` where no input is a plan.
+/// `2 to create, 1 to replace`, over all workspaces. `None` where no input is a plan, and for drift.
 pub fn plan_line(report: &Report) -> Option<String> {
-    plans(report).next()?;
+    // A refresh-only plan lists no changes, which says nothing of what an apply would do.
+    plans(report).next().filter(|_| report.command != Command::Drift)?;
     let total = |count: fn(&PlanSummary) -> usize, verb: &str| {
         let total: usize = plans(report).map(count).sum();
         (total > 0).then(|| format!("{total} to {verb}"))
@@ -65,7 +66,7 @@ pub fn verdict(report: &Report, entries: &[Entry]) -> String {
         report.findings.iter().any(|finding| wanted(finding.cause) && finding.severity > Severity::Note)
     };
     let standing = if report.command == Command::Drift {
-        return format!("{} found.", counted(problems, "problem"));
+        return super::drift::verdict(report);
     } else if fault(|cause| cause == Cause::IncompletePlan) {
         match destroyed {
             0 => "The plan is incomplete, so it does not show what would be destroyed.".into(),

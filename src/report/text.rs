@@ -7,11 +7,12 @@ use annotate_snippets::{AnnotationKind, Element, Group, Level, Renderer, Snippet
 use anstyle::{AnsiColor, Style};
 use comfy_table::Table;
 
+use super::drift::{noise_line, sections};
 use super::entries::{Entry, entries};
 use super::phrases::{advice, chain_lines, name, ruling_line, shortened, side_by_side, why};
 use super::summary::{counted, evidence_place, gate_line, inputs_line, plan_line, severity_name, verdict};
 use crate::model::Severity;
-use crate::publish::{Finding, Fix, Location, Masked, Report, Standing, Verdict};
+use crate::publish::{Finding, Fix, Location, Masked, Novelty, Report, Standing, Verdict};
 
 /// Prose is wrapped to fit a line of about 100 columns, with its gutter and label.
 const WIDTH: usize = 84;
@@ -22,7 +23,8 @@ const MOST_APPROVALS: usize = 20;
 const MOST_PATCH_LINES: usize = 8;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let entries = entries(&report.findings);
+    let entries =
+        entries(report.findings.iter().filter(|finding| finding.novelty != Some(Novelty::Unchanged)));
     let mut text = String::new();
     let mut workspace = &None;
     for entry in &entries {
@@ -40,8 +42,14 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         text += &format!("{}\n\n", table(&entries));
     }
     text.extend(report.verdict.iter().map(how_to_approve));
+    for section in sections(report) {
+        let lines: String =
+            section.lines.iter().map(|line| format!("  {}\n", line.replace('\n', " "))).collect();
+        text += &format!("{}\n{lines}\n", bold(&format!("{}:", section.heading)));
+    }
     text += &format!("Read: {}\n", inputs_line(report));
     text.extend(plan_line(report).map(|line| format!("Plan: {line}\n")));
+    text.extend(noise_line(report).map(|line| format!("Noise: {line}\n")));
     text += &format!("{}\n", bold(&verdict(report, &entries)));
     if let Some((gate, line)) = report.verdict.as_ref().zip(gate_line(report, &entries)) {
         text += &outcome(gate, &line);

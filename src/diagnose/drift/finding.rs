@@ -214,6 +214,9 @@ pub fn deleted(context: &Context, address: &Address, confidence: Confidence, evi
             && plan.errored != Some(true)
             && plan.complete != Some(false)
     });
+    // A refresh-only plan that finds every object gone looks like a normal one with nothing to do.
+    let is_planned =
+        is_planned && !(workspace.changes().is_empty() && workspace.declaration(address).is_some());
     let (comes_back, next) = match workspace.change(address).map(|change| change.action) {
         Some(Action::Create) => (true, "the next apply creates it again"),
         _ if is_planned => (false, "the next apply does not create it again"),

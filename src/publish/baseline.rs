@@ -1,0 +1,70 @@
+//! Compares a report with an earlier one.
+
+use super::merge::rename;
+use super::{Baseline, Finding, Masked, Novelty, Report};
+use crate::model::drift::Coverage;
+use crate::model::{Cause, Map, Set, Severity};
+
+type Identity<'r> = (&'r Option<Masked>, &'r Masked, &'r Option<Masked>, Cause);
+
+/// A fault of the whole run has only its summary to tell it from another.
+fn identity(finding: &Finding) -> Identity<'_> {
+    (
+        &finding.workspace,
+        finding.address.as_ref().unwrap_or(&finding.summary),
+        &finding.deposed,
+        finding.cause,
+    )
+}
+
+/// Marks each finding as new or unchanged, and lists those of `earlier` that are gone.
+pub fn compare(report: &mut Report, input: Masked, mut earlier: Report) {
+    if let ([now], [then]) = (&report.workspaces[..], &earlier.workspaces[..])
+        && (now.name.is_none() || then.name.is_none())
+    {
+        rename(&mut earlier, |_| now.name.clone());
+    }
+    // What the earlier run could not look for is still open.
+    let mut open = earlier.findings;
+    open.extend(earlier.baseline.into_iter().flat_map(|baseline| baseline.unchecked));
+    let known: Map<Identity, &Finding> = open.iter().map(|finding| (identity(finding), finding)).collect();
+    for finding in &mut report.findings {
+        let is_known = known.get(&identity(finding)).is_some_and(|then| shows_no_more(finding, then));
+        finding.novelty = Some(if is_known { Novelty::Unchanged } else { Novelty::New });
+    }
+    let present: Set<Identity> = report.findings.iter().map(identity).collect();
+    open.retain(|finding| finding.severity > Severity::Note && !present.contains(&identity(finding)));
+    open.iter_mut().for_each(|finding| finding.novelty = None);
+    let searched = searched(report);
+    let (resolved, unchecked) = open.into_iter().partition(|finding| searched.contains(&finding.workspace));
+    report.baseline = Some(Baseline { input, resolved, unchecked });
+}
+
+/// An object that has drifted further is news.
+fn shows_no_more(now: &Finding, then: &Finding) -> bool {
+    now.severity <= then.severity
+        && now.paths.iter().all(|path| then.paths.contains(path))
+        && values(now).is_subset(&values(then))
+}
+
+/// Each changed value with its views, without the index of an element, which shifts.
+fn values(finding: &Finding) -> Set<(&str, Vec<&Masked>)> {
+    let each = finding.values.iter().map(|comparison| {
+        let is_element = comparison.path.ends_with(']') && !comparison.path.ends_with("\"]");
+        let collection =
+            comparison.path.rsplit_once('[').filter(|_| is_element).map(|(collection, _)| collection);
+        (collection.unwrap_or(&comparison.path), comparison.views.iter().map(|view| &view.value).collect())
+    });
+    each.collect()
+}
+
+/// The workspaces in which a finding that is not there is gone.
+fn searched(report: &Report) -> Set<&Option<Masked>> {
+    let failed = report
+        .findings
+        .iter()
+        .filter(|finding| finding.cause.is_run_fault() && finding.severity == Severity::Error);
+    let failed: Set<_> = failed.map(|finding| &finding.workspace).collect();
+    let whole = report.workspaces.iter().filter(|workspace| workspace.coverage() == Coverage::Full);
+    whole.map(|workspace| &workspace.name).filter(|name| !failed.contains(name)).collect()
+}
