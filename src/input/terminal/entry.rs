@@ -6,7 +6,7 @@ use super::legacy::{self, FlatBody};
 use super::run::Run;
 use super::{Line, sides};
 use crate::model::plan::Reason;
-use crate::model::{Action, Attributes, Change, Object, Value};
+use crate::model::{Action, Attributes, Change, Object, Place, Value};
 
 pub struct Entry {
     section: Section,
@@ -81,6 +81,10 @@ impl Entry {
         }
     }
 
+    pub fn place(&self) -> Place {
+        self.change.place
+    }
+
     /// Without one, its module and instance key are not known.
     pub fn has_header(&self) -> bool {
         self.has_header
@@ -105,7 +109,8 @@ impl Entry {
         self.content = Content::Nested(Body::of_resource(opening.rest));
     }
 
-    pub fn finish(self, run: &mut Run) {
+    /// Returns whether it is a destruction in which the white space of a value had to be guessed.
+    pub fn finish(self, run: &mut Run) -> bool {
         let Self { section, mut change, content, .. } = self;
         let is_modern = !matches!(content, Content::Flat(_));
         let sides = match content {
@@ -117,6 +122,7 @@ impl Entry {
             }
         };
         let has_values = sides.is_some();
+        let guesses_spacing = sides.as_ref().is_some_and(|sides| sides.guesses_spacing);
         change.partial |= sides.as_ref().is_none_or(|sides| sides.is_partial);
         if let Some(sides) = sides {
             let side = |value: Value, exists: bool| {
@@ -130,6 +136,7 @@ impl Entry {
                 change.replace_paths = sides.forcing;
             }
         }
+        let change_destroys = change.action.destroys();
         match section {
             Section::Planned => run.add_change(change, is_modern),
             Section::Drift => run.add_drift(change),
@@ -141,5 +148,6 @@ impl Entry {
             }),
             Section::State | Section::Unknown => {}
         }
+        guesses_spacing && change_destroys
     }
 }

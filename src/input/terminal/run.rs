@@ -171,6 +171,15 @@ impl Run {
         if has_stream && !loaded.notices.iter().any(|notice| notice == STREAM_NOTICE) {
             loaded.notices.push(STREAM_NOTICE.to_owned());
         }
+        for plan in &self.plans {
+            let name = plan
+                .unit
+                .as_ref()
+                .map_or_else(|| "the plan".to_owned(), |unit| format!("the plan of {unit}"));
+            loaded
+                .notices
+                .extend(plan.excerpt.as_ref().map(|why| format!("{name} may be only an excerpt: {why}")));
+        }
         loaded.documents.extend(self.plans.into_iter().map(|plan| Document::Plan(Box::new(plan))));
         loaded.documents.extend(self.state.map(Document::State));
         self.transcript.commands = self.phases.commands;

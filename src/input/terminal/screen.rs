@@ -8,7 +8,7 @@ use super::run::Run;
 use super::statement::Statement;
 use super::{Line, indented, sides};
 use crate::input::Loaded;
-use crate::model::InputId;
+use crate::model::{InputId, Place};
 
 /// After so many lines of a log, a plan that has not gone on was cut short.
 const MAX_LOG_LINES: usize = 5;
@@ -25,6 +25,7 @@ pub struct Screen {
     log_lines: usize,
     unread: Tally,
     headless: Tally,
+    respaced: Tally,
 }
 
 /// Lines that have one flaw, for a single notice.
@@ -35,8 +36,8 @@ struct Tally {
 }
 
 impl Tally {
-    fn add(&mut self, line: Line) {
-        self.first = self.first.or(line.place.line);
+    fn add(&mut self, place: Place) {
+        self.first = self.first.or(place.line);
         self.count += 1;
     }
 
@@ -62,6 +63,7 @@ impl Screen {
             log_lines: 0,
             unread: Tally::default(),
             headless: Tally::default(),
+            respaced: Tally::default(),
             follows_advice: false,
         }
     }
@@ -139,6 +141,10 @@ impl Screen {
         loaded.notices.extend(self.headless.describe(
             "opened a resource with no `# ADDRESS` line above it, so the address lacks any module and instance key",
         ));
+        loaded.notices.extend(self.respaced.describe(
+            "opened a resource whose value changes in white space that plan text hides; \
+             a line end stands in for it, and plan JSON would show the real one",
+        ));
         self.run.finish(loaded);
     }
 
@@ -204,7 +210,7 @@ impl Screen {
         } else if let Some(opened) = Entry::open(line, self.run.expects_legacy_entry()) {
             self.close_all();
             if !opened.has_header() {
-                self.headless.add(line);
+                self.headless.add(line.place);
             }
             (self.entry, self.log_lines) = (Some(opened), 0);
         } else if matches!(content, "Changes to Outputs:" | "Outputs:") {
@@ -224,7 +230,7 @@ impl Screen {
             || content.starts_with('<')
             || !content.contains(char::is_alphanumeric);
         if !is_markup && self.entry.as_mut().is_some_and(Entry::note_gap) {
-            self.unread.add(line);
+            self.unread.add(line.place);
         }
     }
 
@@ -237,7 +243,10 @@ impl Screen {
 
     fn close_entry(&mut self) {
         if let Some(entry) = self.entry.take() {
-            entry.finish(&mut self.run);
+            let place = entry.place();
+            if entry.finish(&mut self.run) {
+                self.respaced.add(place);
+            }
         }
     }
 

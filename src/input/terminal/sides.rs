@@ -18,6 +18,8 @@ pub struct Sides {
     pub inexact: Vec<AttrPath>,
     pub changed_unseen: Vec<AttrPath>,
     pub is_partial: bool,
+    /// A line end was added to one side of a string, in place of white space that is not shown.
+    pub guesses_spacing: bool,
 }
 
 /// A side is `None` where the thing does not exist on it.
@@ -141,10 +143,11 @@ impl Sides {
         {
             // The two differ in white space that is not shown. Which side has more is not known.
             if old.ends_with('\n') {
-                drop(old.pop())
+                old.pop();
             } else {
-                new.push('\n')
+                new.push('\n');
             }
+            self.guesses_spacing = true;
             self.inexact.push(path.clone());
         }
         if node.mark == Mark::Update && old == Value::Withheld && new == Value::Withheld {
