@@ -32,4 +32,4 @@ jobs:
         with:
           working-directory: testdata/aws-upstream-vpc-chain
           plan: plan.json
-          allow: aws_vpc.main
+          allow: module.network.aws_vpc.this

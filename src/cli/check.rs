@@ -1,6 +1,6 @@
 //! `tfsleuth check`, which passes only what it could read and judge in full.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 use clap::Args;
 
 use super::analysis::Analysis;
@@ -39,16 +39,11 @@ pub fn run(args: &CheckArgs) -> Result<Outcome> {
     let mut unread = half_read_folders(&loader);
     let analysis = Analysis::new(loader, &setup, Command::Check, &args.inputs.address);
     let mut report = analysis.report();
-    let mut runs = analysis.workspaces.iter().zip(&analysis.diagnoses);
-    let has_plan = runs.any(|(workspace, diagnosis)| shows_planning(workspace, &diagnosis.findings));
-    if !has_plan {
+    if !analysis.workspaces.iter().any(shows_planning) {
         report.notices.iter().for_each(output::notice);
+        let inputs = inputs_line(&report);
+        bail!("there is no plan to check in {inputs}; give the output of `terraform show -json PLANFILE`");
     }
-    ensure!(
-        has_plan,
-        "there is no plan to check in {}; give the output of `terraform show -json PLANFILE`",
-        inputs_line(&report)
-    );
     unread.extend(analysis.set_aside.iter().map(|name| {
         format!("`{name}` does not belong to this plan, so one of the two is the wrong input; correct it or leave it out")
     }));

@@ -5,7 +5,7 @@ use jiff::civil::Date;
 use super::approvals::{Answer, Approvals, Chains};
 use super::settings::{FailOn, Settings};
 use super::suggest::Suggestions;
-use super::trust::{Shortfall, shortfall};
+use super::trust::{Doubt, doubt};
 use crate::diagnose::Diagnosis;
 use crate::join::Workspace;
 use crate::model::pattern::AddressPattern;
@@ -103,7 +103,7 @@ impl<'a> Gate<'a> {
     }
 
     fn judge_workspace(&mut self, workspace: &Workspace, findings: &[Finding]) -> Vec<Ruling> {
-        let accepts_partial = self.check_whole(workspace, findings);
+        let accepts_partial = self.check_whole(workspace);
         self.check_destructions(workspace, findings);
         let chains = Chains::new(workspace, findings);
         let (mut rulings, mut approvable) = (Vec::new(), Vec::new());
@@ -137,20 +137,24 @@ impl<'a> Gate<'a> {
     }
 
     /// Blocks a plan that does not show everything. True where `--allow-partial` accepts it instead.
-    fn check_whole(&mut self, workspace: &Workspace, findings: &[Finding]) -> bool {
-        let shortfall = shortfall(workspace, findings);
-        let is_targeted = shortfall == Some(Shortfall::Targeted);
-        if is_targeted && self.request.allow_partial {
-            self.remarks.push(about(workspace, "the plan is partial: what it leaves out was not checked"));
-            return true;
-        }
-        if is_targeted {
-            self.suggestions.flag(&[ALLOW_PARTIAL]);
-        }
-        self.blockers.extend(shortfall.map(|shortfall| about(workspace, &shortfall.sentence())));
-        if shortfall.is_none() && workspace.plan.as_ref().is_some_and(|plan| plan.refresh_only) {
-            let remark = "the plan is refresh-only, and does not show what a normal plan would destroy";
-            self.remarks.push(about(workspace, remark));
+    fn check_whole(&mut self, workspace: &Workspace) -> bool {
+        let mut remark = |sentence| self.remarks.push(about(workspace, sentence));
+        match doubt(workspace) {
+            Some(Doubt::Targeted) if self.request.allow_partial => {
+                remark("the plan is partial: what it leaves out was not checked");
+                return true;
+            }
+            Some(Doubt::Targeted) => {
+                self.suggestions.flag(&[ALLOW_PARTIAL]);
+                let sentence =
+                    format!("the plan was made with `-target` or `-exclude`; `{ALLOW_PARTIAL}` accepts that");
+                self.blockers.push(about(workspace, &sentence));
+            }
+            Some(Doubt::Fatal(sentence)) => self.blockers.push(about(workspace, &sentence)),
+            None if workspace.plan.as_ref().is_some_and(|plan| plan.refresh_only) => {
+                remark("the plan is refresh-only, and does not show what a normal plan would destroy");
+            }
+            None => {}
         }
         false
     }

@@ -84,7 +84,8 @@ impl Workspace {
     }
 
     /// The resources that plan JSON declares and has no entry for. Those under `count` or
-    /// `for_each` may rightly have none, and so may any in a refresh-only or destroy plan.
+    /// `for_each` may rightly have none unless the state holds them, and so may any in a refresh-only
+    /// or destroy plan.
     pub fn unplanned(&self) -> Vec<Address> {
         let (Some(plan), Some(outline)) = (&self.plan, self.outline()) else { return Vec::new() };
         let managed = || plan.changes.iter().filter(|change| change.address.is_managed());
@@ -93,7 +94,7 @@ impl Workspace {
         if plan.refresh_only || destroys_all {
             return Vec::new();
         }
-        let mut unplanned = Vec::new();
+        let mut unplanned: Vec<Address> = plan.left_out.iter().map(|object| object.address.clone()).collect();
         for (path, module) in outline.modules() {
             if (1..=path.len()).any(|end| outline.call(&path[..end]).is_some_and(|call| call.meta.repeats()))
             {
@@ -105,6 +106,8 @@ impl Workspace {
             unplanned
                 .extend(addresses.filter(|address| address.is_managed() && self.change(address).is_none()));
         }
+        unplanned.sort();
+        unplanned.dedup();
         unplanned
     }
 }
