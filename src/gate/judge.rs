@@ -108,22 +108,18 @@ impl<'a> Gate<'a> {
         let chains = Chains::new(workspace, findings);
         let (mut rulings, mut approvable) = (Vec::new(), Vec::new());
         for finding in findings {
+            // Asked first, so that an approval which cannot help is not also reported as idle.
             let answer = self.approvals.answer(&chains, finding);
-            let is_incomplete = finding.cause == Cause::IncompletePlan;
-            let (standing, reason) = match answer {
-                _ if is_incomplete && accepts_partial => {
-                    (Standing::Approved, Some(format!("`{ALLOW_PARTIAL}`")))
-                }
-                _ if is_incomplete => (Standing::Fails, None),
-                _ if self.harms_protected(workspace, finding) => {
-                    (Standing::Fails, Some(format!("it is protected in {}", self.request.settings_file)))
-                }
-                Answer::Approved(by) if self.would_fail(finding) => (Standing::Approved, Some(by)),
-                _ if !self.would_fail(finding) => (Standing::Passes, None),
-                unapproved => {
-                    approvable.push(finding);
-                    (Standing::Fails, if let Answer::Lapsed(why) = unapproved { Some(why) } else { None })
-                }
+            let (standing, reason) = if finding.cause == Cause::IncompletePlan {
+                let accepted =
+                    accepts_partial.then(|| (Standing::Approved, Some(format!("`{ALLOW_PARTIAL}`"))));
+                accepted.unwrap_or((Standing::Fails, None))
+            } else if self.harms_protected(workspace, finding) {
+                (Standing::Fails, Some(format!("it is protected in {}", self.request.settings_file)))
+            } else {
+                let ruling = self.weigh(finding, answer);
+                approvable.extend((ruling.0 == Standing::Fails).then_some(finding));
+                ruling
             };
             rulings.push(Ruling { standing, reason: reason.map(|reason| self.redactor.text(&reason)) });
         }
@@ -131,9 +127,19 @@ impl<'a> Gate<'a> {
         rulings
     }
 
-    fn would_fail(&self, finding: &Finding) -> bool {
-        finding.severity >= Severity::from(self.request.fail_on)
-            || (self.request.fail_on == FailOn::Warning && finding.destroys())
+    /// The standing of a finding that can be approved, and the reason where it is not plain.
+    fn weigh(&self, finding: &Finding, answer: Answer) -> (Standing, Option<String>) {
+        let is_error = finding.severity == Severity::Error;
+        let is_warning = finding.severity == Severity::Warning || finding.destroys();
+        match answer {
+            _ if !(is_error || (is_warning && self.request.fail_on == FailOn::Warning)) => {
+                (Standing::Passes, None)
+            }
+            Answer::Approved(by) => (Standing::Approved, Some(by)),
+            Answer::Lapsed(why) => (Standing::Fails, Some(why)),
+            Answer::Unapproved if is_error => (Standing::Fails, None),
+            Answer::Unapproved => (Standing::Fails, Some("this run fails on warnings too".into())),
+        }
     }
 
     /// Blocks a plan that does not show everything. True where `--allow-partial` accepts it instead.

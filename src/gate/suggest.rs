@@ -28,16 +28,15 @@ impl<'r> Suggestions<'r> {
     pub fn approve(&mut self, workspace: Option<&str>, failing: &[&Finding]) {
         let own_causes = failing.iter().filter(|finding| root_of(finding).is_none() && finding.destroys());
         let failing_roots: Set<&Address> = own_causes.filter_map(|root| root.address.as_ref()).collect();
-        for finding in failing {
+        // A call that failed wants a repair, and not an approval.
+        for finding in failing.iter().filter(|finding| !finding.cause.is_run_fault()) {
             let Some(address) = root_of(finding).or(finding.address.as_ref()) else { continue };
             if root_of(finding).is_some() && failing_roots.contains(address) {
                 continue;
             }
             // Quoting can split a secret, so the address is masked first.
             let pattern = self.redactor.address(address).replace(MASK, "*");
-            if !finding.cause.is_run_fault() {
-                self.flag(&["--allow", &pattern]);
-            }
+            self.flag(&["--allow", &pattern]);
             self.waiver(workspace, &pattern, finding.cause);
         }
     }

@@ -6,9 +6,7 @@ use super::entries::{Entry, entries};
 use super::markup::{block, code, html_code, html_prose, prose};
 use super::phrases::{advice, chain_lines, clipped, name, ruling_line, shortened, side_by_side, why};
 use super::repository::Repository;
-use super::summary::{
-    counted, evidence_place, gate_line, inputs_line, plan_line, remarks, severity_name, verdict,
-};
+use super::summary::{counted, evidence_place, gate_grounds, inputs_line, plan_line, remarks, verdict};
 use super::text::inert;
 use crate::model::{Map, Severity};
 use crate::publish::{Command, Finding, Location, Masked, Report, Standing, Verdict};
@@ -32,7 +30,8 @@ const MOST_IN_BLOCK: usize = 3_000;
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let entries = entries(&report.findings);
     let repository = Repository::around_current_folder();
-    let head = [opening(report, &entries), totals(&entries), table(&entries)].concat();
+    let heading = if entries.is_empty() { "" } else { "#### Evidence and fixes\n\n" };
+    let head = [opening(report, &entries), totals(&entries), table(&entries), heading.into()].concat();
     let tail = report.verdict.as_ref().map(how_to_approve).unwrap_or_default() + &closing(report);
     let room = MOST_BYTES.saturating_sub(head.len() + tail.len() + CUT_NOTE_BYTES);
     let (mut body, shown) =
@@ -87,18 +86,19 @@ fn opening(report: &Report, entries: &[Entry]) -> String {
         _ => "tfsleuth",
     };
     let mut text = format!("## {title}\n\n**{}**", verdict(report, entries));
-    text.extend(gate_line(report, entries).map(|line| format!(" {line}")));
-    text.extend(plan_line(report).map(|line| format!("\n\nPlan: {line}.")));
+    text.extend(plan_line(report).map(|line| format!("<br>Plan: {line}.")));
+    text.extend(gate_grounds(report, entries).map(|line| format!("<br>Gate: {line}")));
     text + "\n\n" + &list("⛔ **Blocked:**", report.verdict.iter().flat_map(|verdict| &verdict.blockers))
 }
 
-fn mark(standing: Option<Standing>, severity: Severity) -> String {
-    match (standing, severity) {
-        (Some(Standing::Fails), _) => "❌&nbsp;fails".into(),
-        (Some(Standing::Approved), _) => "✅&nbsp;approved".into(),
-        (_, Severity::Error) => "❌&nbsp;error".into(),
-        (_, Severity::Warning) => "⚠️&nbsp;warning".into(),
-        (_, Severity::Note) => format!("ℹ️&nbsp;{}", severity_name(severity)),
+/// A sign, and the word for it.
+fn mark(entry: &Entry) -> (&'static str, &'static str) {
+    match (entry.standing(), entry.severity()) {
+        (Some(Standing::Fails), _) => ("❌", "fails"),
+        (Some(Standing::Approved), _) => ("✅", "approved"),
+        (_, Severity::Error) => ("❌", "error"),
+        (_, Severity::Warning) => ("⚠️", "warning"),
+        (_, Severity::Note) => ("ℹ️", "note"),
     }
 }
 
@@ -137,15 +137,15 @@ fn table(entries: &[Entry]) -> String {
     let (rows, shown) = fitting(problems.take(MOST_ROWS).map(row), TABLE_BYTES);
     let more =
         if shown < count { format!("These are the worst {shown} of {count}.\n\n") } else { String::new() };
-    format!("| | Where | Why | Destroys |\n|---|---|---|--:|\n{rows}\n{more}")
+    format!("| | Problem | Destroys |\n|---|:--|--:|\n{rows}\n{more}")
 }
 
 fn row(entry: &Entry) -> String {
     let lead = entry.leads()[0];
     let cell = |text: &str| code(&clipped(text, MOST_IN_CELL));
-    let mut place: String = lead.workspace.iter().map(|name| format!("{}<br>", cell(name))).collect();
+    let mut place: String = lead.workspace.iter().map(|name| format!("{}: ", cell(name))).collect();
     place += &lead.address.as_deref().map_or("the run".into(), cell);
-    place.extend(companions(entry).map(|companions| format!("<br>{companions}")));
+    place.extend(companions(entry).map(|companions| format!(" {companions}")));
     let reason =
         |lead: &&Finding| format!("**{}**: {}", lead.cause, prose(&clipped(&why(lead), MOST_IN_CELL)));
     let whys: Vec<String> = entry.leads().iter().map(reason).collect();
@@ -155,11 +155,8 @@ fn row(entry: &Entry) -> String {
         (all, data) if data == all => format!("{all}<br>**with&nbsp;data**"),
         (all, data) => format!("{all}<br>**{data}&nbsp;with&nbsp;data**"),
     };
-    format!(
-        "| {} | {place} | {} | {destroys} |\n",
-        mark(entry.standing(), entry.severity()),
-        whys.join("<br>")
-    )
+    let (sign, word) = mark(entry);
+    format!("| {sign}&nbsp;{word} | {place}<br>{} | {destroys} |\n", whys.join("<br>"))
 }
 
 /// `and 2 alike, with 5 in the chain`.
@@ -180,10 +177,11 @@ fn details(entry: &Entry, repository: &Repository) -> String {
     let lead = entry.leads()[0];
     let address = lead.address.as_deref().filter(|address| lead.summary.starts_with(address));
     let happens = &lead.summary[address.map_or(0, str::len)..];
-    let mut summary = vec![mark(entry.standing(), entry.severity())];
+    let mut summary = vec![mark(entry).0.to_owned()];
     summary.extend(lead.workspace.iter().map(|name| html_code(&clipped(name, MOST_IN_CELL))));
     summary.extend(address.map(|address| html_code(&clipped(address, MOST_IN_CELL))));
     summary.push(html_prose(&clipped(happens, MOST_IN_CELL)));
+    summary.extend(companions(entry).map(|companions| format!("({companions})")));
 
     let mut body: String = entry.leads().iter().map(|finding| explanation(finding, repository)).collect();
     let alike = entry.objects[1..].iter().map(|causes| name(causes[0]));

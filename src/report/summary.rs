@@ -90,8 +90,13 @@ pub fn verdict(report: &Report, entries: &[Entry]) -> String {
     }
 }
 
-/// The grounds of the gate's verdict, in a report of `check`.
+/// The gate's verdict with its grounds, in a report of `check`.
 pub fn gate_line(report: &Report, entries: &[Entry]) -> Option<String> {
+    let word = if report.verdict.as_ref()?.passed { "passed" } else { "FAILED" };
+    Some(format!("Check {word}. {}", gate_grounds(report, entries)?))
+}
+
+pub fn gate_grounds(report: &Report, entries: &[Entry]) -> Option<String> {
     let verdict = report.verdict.as_ref()?;
     let count = |standing| entries.iter().filter(|entry| entry.standing() == Some(standing)).count();
     let parts = [

@@ -82,8 +82,7 @@ fn outcome(verdict: &Verdict, line: &str) -> String {
     let style = Style::new()
         .bold()
         .fg_color(Some(if verdict.passed { AnsiColor::Green } else { AnsiColor::Red }.into()));
-    let word = if verdict.passed { "passed" } else { "FAILED" };
-    format!("{remarks}{blockers}{style}Check {word}.{style:#} {line}\n")
+    format!("{remarks}{blockers}{style}{line}{style:#}\n")
 }
 
 /// A CI runner obeys `##[...]` anywhere in a log, and a line that starts with `::`.

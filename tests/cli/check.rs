@@ -213,6 +213,22 @@ fn what_is_no_plan_or_cannot_be_read_is_exit_2() {
 }
 
 #[test]
+fn a_run_whose_planning_failed_fails_with_or_without_an_older_plan() {
+    let failed = "Planning failed. Terraform encountered an error while generating this plan.\n\n\
+                  Error: Invalid index\n\n  on main.tf line 3, in output \"x\":\n   3:   value = local.a[0]\n";
+    let folder = folder_with(&[
+        ("failed", failed.into()),
+        ("plan.json", plan(&[unchanged("acme_disk.a")]).to_string()),
+    ]);
+    assert_ends(&run_in(folder.path(), &["check", "failed", "--allow-partial"]), 1, "planning failed");
+    assert_ends(
+        &run_in(folder.path(), &["check", "failed", "plan.json", "--allow-partial"]),
+        1,
+        "planning failed",
+    );
+}
+
+#[test]
 fn address_narrows_the_gate_but_hides_no_blocker() {
     let plan = plan(&[unchanged("acme_disk.a"), replaced("acme_disk.b")]);
     let narrowed = |settings| check(&plan, settings, &["--address", "acme_disk.a"]);

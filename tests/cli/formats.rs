@@ -37,8 +37,9 @@ fn located_and_not() -> Value {
 }
 
 fn assert_is_sarif(text: &str) -> Value {
-    let schema =
-        serde_json::from_slice(&std::fs::read(testdata("sarif/sarif-schema-2.1.0.json")).unwrap()).unwrap();
+    let schema = std::fs::read_to_string(testdata("sarif/sarif-schema-2.1.0.json")).unwrap();
+    // The schema's pattern for a language tag has a stray bracket, which a strict validator refuses.
+    let schema = serde_json::from_str(&schema.replace("{2}]?$", "{2}$")).unwrap();
     let validator = jsonschema::options().should_validate_formats(true).build(&schema).unwrap();
     let sarif = serde_json::from_str(text).unwrap();
     validator.validate(&sarif).unwrap();
