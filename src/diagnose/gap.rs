@@ -142,7 +142,7 @@ fn finding(
             if guessed { "set here, not read into the state" } else { "set here, absent from the state" }
                 .into(),
         ),
-        comparisons: readings.iter().map(|reading| comparison(stored, reading)).collect(),
+        comparisons: readings.iter().map(|reading| comparison(stored, reading, cause)).collect(),
         evidence,
         remedies: advice(context, address, cause, readings, &paths),
         ..Finding::new(Some(address), cause, why(cause, imported, readings, &paths))
@@ -150,9 +150,10 @@ fn finding(
     .with_paths(paths)
 }
 
-fn comparison(stored: &Value, reading: &Reading) -> Comparison {
+fn comparison(stored: &Value, reading: &Reading, cause: Cause) -> Comparison {
+    let asker = if cause == Cause::ProviderUpgrade { View::Plan } else { View::Configuration };
     let Gap { path, wanted } = &reading.gap;
-    let mut views = vec![(View::Configuration, wanted.clone()), (View::State, stored.at(path).clone())];
+    let mut views = vec![(asker, wanted.clone()), (View::State, stored.at(path).clone())];
     if let ApiAnswer::Has { value, .. } = &reading.answer {
         views.push((View::Api, value.clone()));
     }
@@ -177,7 +178,7 @@ fn why(cause: Cause, imported: bool, readings: &[Reading], paths: &[AttrPath]) -
             format!("it was imported, and the import did not bring {names} into the state{because}")
         }
         Cause::LostByProvider if imported => {
-            format!("it was imported, and the provider lost {names}, which the API does return{because}")
+            format!("it was imported, and the provider lost {names} although the API returns {it}{because}")
         }
         Cause::LostByProvider => {
             format!("the API returns {names}, and the provider did not store {it}{because}")
@@ -191,7 +192,7 @@ fn why(cause: Cause, imported: bool, readings: &[Reading], paths: &[AttrPath]) -
         _ => format!(
             "the configuration sets {names} and the state has nothing. Either an import left {it} out, or someone \
              has just added {it}; these inputs do not show which{}",
-            because.replacen(": ", ". An import would leave such a gap: ", 1)
+            because.replacen(": ", ". An import would fit, since ", 1)
         ),
     }
 }

@@ -134,14 +134,22 @@ fn by_object(findings: Vec<&Finding>) -> Vec<Vec<&Finding>> {
     objects
 }
 
-/// Objects are alike where the same words explain them and they are of one type.
+/// Objects are alike where one data source is behind them, or where they are of one type and the
+/// same words explain them.
 fn likeness<'r>(causes: &[&'r Finding]) -> impl Eq + std::hash::Hash + use<'r> {
+    let from_data = |finding: &&Finding| matches!(finding.cause, Cause::DeferredRead | Cause::DataChange);
     let address = causes[0].address.as_deref().and_then(|address| address.parse::<Address>().ok());
+    let type_name =
+        address.filter(|_| !causes.iter().all(from_data)).map(|address| address.type_name().to_owned());
     let each = causes.iter().map(|finding| {
         let happens = finding.summary.strip_prefix(finding.address.as_deref().unwrap_or_default());
-        (finding.cause, finding.severity, happens, &finding.why, &finding.paths, &finding.ruling)
+        let words = match from_data(finding) {
+            true => Err(&finding.root),
+            false => Ok((happens, &finding.why, &finding.paths)),
+        };
+        (finding.cause, finding.severity, words, &finding.ruling)
     });
-    (&causes[0].workspace, address.map(|address| address.type_name().to_owned()), each.collect::<Vec<_>>())
+    (&causes[0].workspace, type_name, each.collect::<Vec<_>>())
 }
 
 /// Orders the followers of one root as a tree.

@@ -2,10 +2,15 @@
 
 mod action;
 mod check;
+mod docs;
+mod explain;
 mod fix;
 mod formats;
 mod inputs;
+mod lookalikes;
+mod masking;
 mod plans;
 mod replies;
 mod settings;
+mod sketch;
 mod support;

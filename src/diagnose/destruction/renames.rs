@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use super::matching::{self, Pair};
 use super::own_reasons;
 use crate::diagnose::Context;
+use crate::diagnose::words::listed;
 use crate::model::plan::Reason;
 use crate::model::{
-    Action, Address, Cause, Change, Confidence, Evidence, Finding, Map, Remedy, RemedyKind, Set,
+    Action, Address, Cause, Change, Confidence, Evidence, Finding, Map, Remedy, RemedyKind, Set, Value,
 };
 
 /// By the address that is destroyed.
@@ -51,7 +52,7 @@ pub fn find(context: &Context) -> Map<Address, Finding> {
 /// A value that is unknown cannot be seen to have come from a neighbour.
 fn has_known_cause(change: &Change) -> bool {
     change.replace_paths.is_empty()
-        || change.replace_paths.iter().any(|path| *change.after.at(path) != crate::model::Value::Unknown)
+        || change.replace_paths.iter().any(|path| *change.after.at(path) != Value::Unknown)
 }
 
 fn by_type<'w>(context: &Context<'w>) -> BTreeMap<&'w str, Vec<&'w Change>> {
@@ -81,9 +82,9 @@ fn moved(context: &Context, pair: &Pair) -> Finding {
             Remedy::new(RemedyKind::Move, advice),
         )
     };
-    let same = match shared.first() {
-        Some(path) => format!("{} is planned with the same `{path}`", new.address),
-        None => format!("{} is planned, and nothing tells the two apart", new.address),
+    let same = match &shared[..] {
+        [_, ..] => format!("{} is planned with the same {}", new.address, listed(shared)),
+        [] => format!("{} is planned, and nothing tells the two apart", new.address),
     };
     let declaration = context.workspace.sources.as_deref().and_then(|config| config.resource(&new.address));
     let repetition =

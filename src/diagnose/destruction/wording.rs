@@ -157,7 +157,8 @@ impl Words<'_> {
             }
             _ => (
                 format!(
-                    "the configuration asks for another {names}{}, which cannot be changed in place",
+                    "the configuration {} {names}, which takes a new object{}",
+                    self.edit(),
                     self.variables()
                 ),
                 self.edited(),
@@ -176,6 +177,15 @@ impl Words<'_> {
             }
         }
         set_arguments(self.context, &self.change.address, values, advice)
+    }
+
+    fn edit(&self) -> &'static str {
+        let all = |kind| self.verdicts.iter().all(|(difference, _)| difference.kind == kind);
+        match (all(DifferenceKind::ElementAdded), all(DifferenceKind::ElementRemoved)) {
+            (true, _) => "adds an element to",
+            (_, true) => "takes an element out of",
+            _ => "changes",
+        }
     }
 
     fn edited(&self) -> Vec<Remedy> {
@@ -206,7 +216,7 @@ impl Words<'_> {
             traces.flat_map(|trace| trace.root_variables).map(|name| format!("var.{name}")).collect();
         names.sort();
         names.dedup();
-        if names.is_empty() { String::new() } else { format!(" (which depends on {})", listed(names)) }
+        if names.is_empty() { String::new() } else { format!("; the value depends on {}", listed(names)) }
     }
 
     fn sorting(&self) -> String {
