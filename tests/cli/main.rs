@@ -14,3 +14,4 @@ mod replies;
 mod settings;
 mod sketch;
 mod support;
+mod layers;
