@@ -134,13 +134,14 @@ fn by_object(findings: Vec<&Finding>) -> Vec<Vec<&Finding>> {
     objects
 }
 
-/// Objects are alike where one data source is behind them, or where they are of one type and the
+/// Objects are alike where one data source or one flag is behind them, or where they are of one type and the
 /// same words explain them.
 fn likeness<'r>(causes: &[&'r Finding]) -> impl Eq + std::hash::Hash + use<'r> {
     let from_data = |finding: &&Finding| matches!(finding.cause, Cause::DeferredRead | Cause::DataChange);
     let address = causes[0].address.as_deref().and_then(|address| address.parse::<Address>().ok());
-    let type_name =
-        address.filter(|_| !causes.iter().all(from_data)).map(|address| address.type_name().to_owned());
+    let type_name = address
+        .filter(|_| !causes.iter().all(|finding| from_data(finding) || finding.cause == Cause::Requested))
+        .map(|address| address.type_name().to_owned());
     let each = causes.iter().map(|finding| {
         let happens = finding.summary.strip_prefix(finding.address.as_deref().unwrap_or_default());
         let words = match from_data(finding) {

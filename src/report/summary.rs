@@ -74,6 +74,8 @@ pub fn verdict(report: &Report, entries: &[Entry]) -> String {
         }
     } else if destroyed > 0 {
         format!("{} will be destroyed.", counted(destroyed, "object"))
+    } else if fault(|cause| cause == Cause::DestructiveUpdate) {
+        "No object is replaced, but a change in place loses data.".into()
     } else if fault(Cause::is_run_fault) {
         "This run cannot be trusted.".into()
     } else if plans(report).any(|plan| plan.excerpt.is_some()) {

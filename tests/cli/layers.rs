@@ -15,7 +15,9 @@ fn files(folder: &str, extension: &str) -> Vec<(PathBuf, String)> {
 /// A layer's code, without its unit tests.
 fn code(layer: &str) -> Vec<(PathBuf, String)> {
     let product = files(layer, "rs").into_iter().filter(|(path, _)| !path.ends_with("tests.rs"));
-    product.map(|(path, text)| (path, text.split("#[cfg(test)]").next().unwrap_or_default().to_owned())).collect()
+    product
+        .map(|(path, text)| (path, text.split("#[cfg(test)]").next().unwrap_or_default().to_owned()))
+        .collect()
 }
 
 #[test]
@@ -31,7 +33,9 @@ fn no_layer_imports_a_later_one() {
 #[test]
 fn only_the_command_line_writes_files_or_starts_programs() {
     for (path, text) in LAYERS.iter().filter(|layer| **layer != "cli").flat_map(|layer| code(layer)) {
-        let effect = ["process::Command", "fs::write", "File::create", "tempfile"].into_iter().find(|name| text.contains(name));
+        let effect = ["process::Command", "fs::write", "File::create", "tempfile"]
+            .into_iter()
+            .find(|name| text.contains(name));
         assert_eq!(effect, None, "{}", path.display());
     }
 }
@@ -42,7 +46,10 @@ fn rules_name_no_resource_type_of_a_packed_provider() {
     let prefixes: Vec<_> = packs.flat_map(|pack| pack["type_prefixes"].as_array().unwrap().clone()).collect();
     assert!(!prefixes.is_empty());
     for (path, text) in ["diagnose", "join", "fix"].into_iter().flat_map(code) {
-        let named = prefixes.iter().filter_map(toml::Value::as_str).find(|prefix| text.contains(&format!("\"{prefix}")));
+        let named = prefixes
+            .iter()
+            .filter_map(toml::Value::as_str)
+            .find(|prefix| text.contains(&format!("\"{prefix}")));
         assert_eq!(named, None, "{}", path.display());
     }
 }

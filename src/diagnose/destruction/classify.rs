@@ -103,6 +103,7 @@ impl Judge<'_, '_> {
             DifferenceKind::Unknown if before.is_empty() && self.import_left_out(difference) => return None,
             DifferenceKind::Unknown => return Some(self.sources.of_unknown(self.change, difference)),
             DifferenceKind::Reordered => return Some(Verdict::new(Cause::Reordered, Confidence::Certain)),
+            _ if is_hidden(difference) && self.import_left_out(difference) => return None,
             _ if is_hidden(difference) => {
                 return Some(self.sources.of_withheld(self.change, difference));
             }
@@ -136,10 +137,12 @@ impl Judge<'_, '_> {
     fn import_left_out(&self, difference: &Difference) -> bool {
         let address = &self.change.address;
         let fact = |kind| self.context.fact(address, kind, &difference.path);
+        let is_withheld = *difference.before == Value::Withheld;
         let guessed = fact(FactKind::Guessed).is_some_and(|fact| {
-            fact.value.as_deref().is_none_or(|guess| difference.before.scalar_text() == Some(guess))
+            is_withheld
+                || fact.value.as_deref().is_none_or(|guess| difference.before.scalar_text() == Some(guess))
         });
-        let unread = difference.before.is_zero()
+        let unread = (is_withheld || difference.before.is_zero())
             && (fact(FactKind::Unreadable).or(fact(FactKind::Dropped)).is_some()
                 || self.context.known(address).import_hint(&difference.path).is_some());
         (guessed || unread) && (self.is_imported)()

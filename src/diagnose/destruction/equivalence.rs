@@ -8,8 +8,8 @@ use crate::model::Value;
 
 /// How the two spellings differ, where they plainly mean the same.
 pub fn spelling(old: &Value, new: &Value) -> Option<&'static str> {
-    if old.is_zero() && new.is_empty() {
-        return Some("one is null and the other empty, false or zero");
+    if old.is_empty() && new.is_empty() {
+        return Some("one is null and the other empty");
     }
     if let (Some(old), Some(new)) = (old.embedded_json(), new.embedded_json()) {
         return (canonical(old) == canonical(new))

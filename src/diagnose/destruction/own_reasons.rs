@@ -182,8 +182,12 @@ pub fn deleted(context: &Context, change: &Change, destroy_mode: Option<Confiden
 
 pub fn removed(context: &Context, change: &Change, why: &str) -> Finding {
     let declaration = context.workspace.declaration(&change.address);
-    // A removed block cannot name one instance of a block that is still there.
-    let keep = if declaration.is_some()
+    // A removed block came with 1.7, and cannot name one instance of a block that is still there.
+    let plan = context.workspace.plan.as_ref();
+    let is_too_old =
+        plan.and_then(|plan| plan.tool_version).is_some_and(|version| version < Version(1, 7, 0));
+    let keep = if is_too_old
+        || declaration.is_some()
         || matches!(change.reason, Some(Reason::CountIndex | Reason::EachKey | Reason::WrongRepetition))
     {
         let command = ["terraform", "state", "rm", change.address.as_str()].map(String::from);
@@ -194,7 +198,7 @@ pub fn removed(context: &Context, change: &Change, why: &str) -> Finding {
     } else {
         Remedy::new(
             RemedyKind::Forget,
-            "to keep the object, declare it again, or add a removed block with `destroy = false`",
+            "to keep the object, declare it again, or add a removed block with `destroy = false` (from 1.7)",
         )
     };
     let repetition =

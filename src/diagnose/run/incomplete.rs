@@ -45,6 +45,8 @@ pub fn find(workspace: &Workspace, faults: &[Finding]) -> Option<Finding> {
     if let Some(plan) = &workspace.plan {
         let mut note = |text: String| evidence.push(Evidence::new(plan.input.whole(), text));
         match (plan.form, plan.errored, plan.complete) {
+            // Another form of the plan may be the one that said so.
+            _ if !workspace.other_forms.is_empty() => {}
             (PlanForm::Json, Some(true), _) => note("the plan has `\"errored\": true`".into()),
             (PlanForm::Json, _, Some(false)) => note("the plan has `\"complete\": false`".into()),
             _ => {}
