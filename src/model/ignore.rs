@@ -20,7 +20,8 @@ pub struct IgnoredDrift {
     #[schemars(with = "Vec<String>")]
     pub paths: Vec<PathPattern>,
     /// Why it is expected.
-    pub reason: Option<String>,
+    #[expect(dead_code, reason = "it is for the readers of the settings file")]
+    reason: Option<String>,
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -1,16 +1,35 @@
 //! A report as a flat list of located messages, which is what CI systems take.
 
+use std::path::Path;
+
 use super::phrases::{advice, ruling_line, side_by_side, why};
 use super::repository::Repository;
 use super::summary::evidence_place;
 use crate::model::{Cause, Map, Severity};
 use crate::publish::{Finding, Location, Masked, Report, Standing};
 
-/// The rule of what fails the gate and is no finding.
-pub const GATE_RULE: &str = "gate";
+/// What kind of thing an alert tells of.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rule {
+    /// It fails the gate, and is no finding.
+    Gate,
+    /// A workspace could not be read or refreshed.
+    Unchecked,
+    Cause(Cause),
+}
 
-/// A finding, or a blocker of the gate.
+impl Rule {
+    pub fn id(self) -> &'static str {
+        match self {
+            Rule::Gate => "gate",
+            Rule::Unchecked => "unchecked",
+            Rule::Cause(cause) => cause.id(),
+        }
+    }
+}
+
 pub struct Alert<'r> {
+    pub rule: Rule,
     pub finding: Option<&'r Finding>,
     pub level: Severity,
     pub title: String,
@@ -22,14 +41,6 @@ pub struct Alert<'r> {
 }
 
 impl Alert<'_> {
-    pub fn cause(&self) -> Option<Cause> {
-        self.finding.map(|finding| finding.cause)
-    }
-
-    pub fn rule(&self) -> &'static str {
-        self.cause().map_or(GATE_RULE, Cause::id)
-    }
-
     pub fn line(&self) -> usize {
         self.location.map_or(1, |location| location.line)
     }
@@ -50,29 +61,40 @@ pub fn level(finding: &Finding) -> Severity {
     }
 }
 
-/// The gate's blockers, then each finding.
+/// What fails the run as a whole, then each finding.
 pub fn alerts<'r>(report: &'r Report, repository: &Repository) -> Vec<Alert<'r>> {
     let stand_in = repository.stand_in(report);
     let mut fingerprints = Fingerprints { folder: repository.folder(), seen: Map::default() };
+    let blockers = report.verdict.iter().flat_map(|verdict| &verdict.blockers);
+    let broken = report.workspaces.iter().filter_map(|workspace| {
+        let name = workspace.name.as_deref().unwrap_or("the workspace");
+        Some((Rule::Unchecked, format!("{name} could not be checked: {}", workspace.error.as_ref()?)))
+    });
     let mut alerts = Vec::new();
-    for blocker in report.verdict.iter().flat_map(|verdict| &verdict.blockers) {
+    for (rule, title) in blockers.map(|blocker| (Rule::Gate, blocker.to_string())).chain(broken) {
+        let (file, fingerprint) = (stand_in.clone(), fingerprints.next(&[rule.id(), &title]));
         alerts.push(Alert {
+            rule,
             finding: None,
             level: Severity::Error,
-            title: blocker.to_string(),
-            file: stand_in.clone(),
+            title,
+            file,
             location: None,
-            fingerprint: fingerprints.next(&[GATE_RULE, blocker]),
+            fingerprint,
         });
     }
     for finding in &report.findings {
+        // Of several plans, each workspace is named after its file.
+        let own_plan =
+            || repository.inside(finding.workspace.as_deref().filter(|name| Path::new(name).is_file())?);
         let file = finding.location.as_ref().and_then(|location| repository.inside(&location.file));
         alerts.push(Alert {
+            rule: Rule::Cause(finding.cause),
             finding: Some(finding),
             level: level(finding),
             title: title(finding),
             location: file.as_ref().and(finding.location.as_ref()),
-            file: file.unwrap_or_else(|| stand_in.clone()),
+            file: file.or_else(own_plan).unwrap_or_else(|| stand_in.clone()),
             fingerprint: fingerprints.of(finding),
         });
     }

@@ -60,7 +60,7 @@ fn annotation(command: &str, alert: &Alert, entry: Option<&Entry>) -> String {
         [title.to_owned()].into_iter().chain(entry.into_iter().flat_map(rest_of)).chain([details.to_owned()]);
     let message = lines.collect::<Vec<_>>().join("\n");
     let message = data(&clipped(message.trim_end(), MOST_CHARACTERS));
-    format!("::{command} {}title=tfsleuth {}::{message}\n", place.unwrap_or_default(), alert.rule())
+    format!("::{command} {}title=tfsleuth {}::{message}\n", place.unwrap_or_default(), alert.rule.id())
 }
 
 /// What an entry holds beside its first finding.

@@ -27,7 +27,7 @@ fn issue(alert: &Alert) -> Value {
     json!({
         "description": format!("{}{why}", alert.title).replace('\n', " "),
         "content": {"body": super::markup::block("text", &alert.message())},
-        "check_name": alert.rule(),
+        "check_name": alert.rule.id(),
         "fingerprint": alert.fingerprint,
         "severity": severity,
         "location": {"path": alert.file, "lines": {"begin": alert.line()}},

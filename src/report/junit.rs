@@ -49,11 +49,11 @@ fn case(name: String, alert: &Alert) -> TestCase {
     let why = alert.finding.map_or(alert.title.as_str(), |finding| &finding.why);
     status
         .set_message(approval.as_deref().unwrap_or(why))
-        .set_type(alert.rule())
+        .set_type(alert.rule.id())
         .set_description(alert.message());
     let passes = matches!(status, TestCaseStatus::Success { .. });
     let mut case = TestCase::new(name, status);
-    case.set_classname(format!("{NAME}.{}", alert.rule()));
+    case.set_classname(format!("{NAME}.{}", alert.rule.id()));
     if passes {
         case.set_system_out(alert.message());
     }

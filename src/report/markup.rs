@@ -15,8 +15,12 @@ pub fn code(text: &str) -> String {
     }
     // Renderers disagree on a bar in a code span of a table.
     if text.contains('|') {
-        let entity =
-            |c: char| if c.is_ascii_punctuation() { format!("&#{};", u32::from(c)) } else { c.into() };
+        let entity = |c: char| match c {
+            // Inside an HTML element, even an escaped mail address is made a link unless it is split.
+            '@' => "&#64;<!-- -->".into(),
+            _ if c.is_ascii_punctuation() => format!("&#{};", u32::from(c)),
+            _ => c.to_string(),
+        };
         return format!("<code>{}</code>", text.chars().map(entity).collect::<String>());
     }
     let ticks = "`".repeat(longest_run_of_backticks(&text) + 1);
@@ -83,7 +87,7 @@ mod tests {
         assert_eq!(prose("add `a b` to t_x.n[0], (see `c`'s)"), "add `a b` to `t_x.n[0]`, (see `c`'s)");
         assert_eq!(prose("ask @all of #1\n<b> www.x.y"), "ask `@all` of `#1` `<b>` `www.x.y`");
         assert_eq!(prose("one ` tick"), "one `` ` `` tick");
-        assert_eq!(prose("a|b"), "<code>a&#124;b</code>");
+        assert_eq!(prose("a|b@c"), "<code>a&#124;b&#64;<!-- -->c</code>");
         assert_eq!(html_prose("</summary> x"), "<code>&lt;/summary&gt;</code> x");
     }
 

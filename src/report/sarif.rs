@@ -6,18 +6,16 @@ use std::io::{self, Write};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::alerts::{Alert, GATE_RULE, alerts};
+use super::alerts::{Alert, Rule, alerts};
 use super::repository::Repository;
 use super::summary::{remarks, severity_name};
 use super::{json, manual};
-use crate::model::Cause;
 use crate::publish::{Report, Standing};
 
 const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
 /// GitHub refuses a run with more.
 const MOST_RESULTS: usize = 25_000;
 const NOT_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
-const GATE_TITLE: &str = "The plan fails the gate, whatever is approved.";
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let mut alerts = alerts(report, &Repository::around_current_folder());
@@ -27,13 +25,13 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         notices.push(format!("only the worst {MOST_RESULTS} of {} results are listed", alerts.len()));
         alerts.truncate(MOST_RESULTS);
     }
-    let causes: BTreeSet<Option<Cause>> = alerts.iter().map(Alert::cause).collect();
+    let rules: BTreeSet<Rule> = alerts.iter().map(|alert| alert.rule).collect();
     let notices = notices.iter().map(|notice| json!({"level": "note", "message": message(notice)}));
     let run = json!({
         "tool": {"driver": {
             "name": "tfsleuth",
             "version": env!("CARGO_PKG_VERSION"),
-            "rules": causes.into_iter().map(rule).collect::<Value>(),
+            "rules": rules.into_iter().map(descriptor).collect::<Value>(),
         }},
         "invocations": [{"executionSuccessful": true, "toolExecutionNotifications": notices.collect::<Value>()}],
         "columnKind": "unicodeCodePoints",
@@ -42,11 +40,15 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     json::write_value(&json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}), out)
 }
 
-fn rule(cause: Option<Cause>) -> Value {
-    let (title, page) =
-        cause.map_or((GATE_TITLE, GATE_TITLE), |cause| (manual::title(cause), manual::page(cause)));
+fn descriptor(rule: Rule) -> Value {
+    let page = match rule {
+        Rule::Gate => "The plan fails the gate, whatever is approved.",
+        Rule::Unchecked => "A workspace could not be read or refreshed, so its findings are not known.",
+        Rule::Cause(cause) => manual::page(cause),
+    };
+    let title = page.lines().next();
     json!({
-        "id": cause.map_or(GATE_RULE, Cause::id),
+        "id": rule.id(),
         "shortDescription": {"text": title},
         "fullDescription": {"text": title},
         "help": {"text": page, "markdown": page},
@@ -61,7 +63,7 @@ fn message(text: &str) -> Value {
 fn result(alert: &Alert) -> Value {
     let (start, end) = alert.location.map_or((1, 1), |place| (place.column, place.end_column));
     let mut result = json!({
-        "ruleId": alert.rule(),
+        "ruleId": alert.rule.id(),
         "level": severity_name(alert.level),
         "message": message(&alert.message()),
         "locations": [{"physicalLocation": {

@@ -109,7 +109,7 @@ fn no_format_shows_a_secret_or_obeys_markup() {
                 }
                 "markdown" => {
                     let without_elements =
-                        regex::Regex::new("<code>[^<]*</code>").unwrap().replace_all(out, "");
+                        regex::Regex::new("<code>([^<]|<!-- -->)*</code>").unwrap().replace_all(out, "");
                     let left = outside_code(&without_elements);
                     assert!(
                         ["<img", "](", "://", "@", "**b**"].iter().all(|bad| !left.contains(bad)),
@@ -192,6 +192,23 @@ fn every_result_has_a_place_from_the_root_of_the_repository() {
     let xml = roxmltree::Document::parse(&junit).unwrap();
     let count = |tag: &str| xml.descendants().filter(|node| node.has_tag_name(tag)).count();
     assert_eq!([count("testcase"), count("failure"), count("skipped")], [4, 2, 1]);
+}
+
+#[test]
+fn a_workspace_that_could_not_be_read_shows_in_every_format() {
+    let folder =
+        folder_with(&[("broken/main.tf", MAIN_TF), ("broken/terraform.tfstate", "{\"version\": 4, \"ser")]);
+    for format in formats() {
+        let run = run_in(folder.path(), &["drift", "--recursive", ".", "--format", &format]);
+        assert!(
+            run.code == 2 && run.stdout.contains("terraform.tfstate"),
+            "{format}: {}{}",
+            run.stdout,
+            run.stderr
+        );
+    }
+    let gitlab = run_in(folder.path(), &["drift", "--recursive", ".", "--format", "gitlab"]).json();
+    assert_eq!(gitlab[0]["check_name"], "unchecked");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::plans::{assert_ends, check, plan, replaced, unchanged};
+use crate::plans::{assert_ends, change, check, plan, replaced, unchanged};
 use crate::support::{folder_with, run_in};
 
 fn one_replacement() -> Value {
@@ -91,6 +91,24 @@ fn no_approval_outranks_protection_or_the_cap() {
     assert_eq!(check(&one_replacement(), "max_destroyed = 1", &["--allow", "*"]).code, 0);
     let typo = check(&plan(&[unchanged("acme_disk.a")]), "protected.addresses = ['acme_dsk.a']", &[]);
     assert_ends(&typo, 0, "the protected address `acme_dsk.a` matches nothing");
+}
+
+#[test]
+fn ignored_drift_hides_neither_a_deletion_nor_a_destruction() {
+    let mut plan = plan(&[replaced("acme_disk.forced"), unchanged("acme_disk.tagged")]);
+    let drifted = |address: &str, before, after| change(address, &["update"], before, after);
+    plan["resource_drift"] = json!([
+        drifted("acme_disk.forced", json!({"size": 2}), json!({"size": 1})),
+        drifted("acme_disk.tagged", json!({"label": "a"}), json!({"label": "b"})),
+        change("acme_disk.gone", &["delete"], json!({"id": "gone"}), Value::Null),
+    ]);
+    let causes = |settings: &str| {
+        let folder = folder_with(&[("plan.json", plan.to_string()), ("tfsleuth.toml", settings.into())]);
+        run_in(folder.path(), &["drift", "plan.json", "--format", "json"]).causes()
+    };
+    assert_eq!(causes("").len(), 3);
+    let left = causes("[[ignore_drift]]\naddress = '*'");
+    assert_eq!(left, ["acme_disk.forced outside-change", "acme_disk.gone outside-delete"]);
 }
 
 #[test]
