@@ -100,6 +100,7 @@ impl<'k> Analysis<'k> {
             inputs: inputs.collect(),
             settings: self.setup.file.as_deref().map(|file| self.redactor.text(file)),
             notices: self.notices(),
+            run_failed: self.diagnoses.iter().any(|diagnosis| diagnosis.run_failed),
             ..Report::default()
         };
         for ((workspace, diagnosis), left_out) in

@@ -30,6 +30,8 @@ pub struct Failure {
     /// Texts that must all occur, in any case, in the error or the panic and its frames.
     #[serde(default)]
     pub contains: Vec<String>,
+    /// An argument of the `provider` block that rules it out by being set.
+    pub unless_set: Option<String>,
     /// The first provider version of which this is true.
     pub since: Option<String>,
     /// The first provider version of which this is no longer true.

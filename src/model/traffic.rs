@@ -21,6 +21,8 @@ pub struct Log {
     pub bad_exits: Vec<Remark>,
     /// Where Terraform says that planning failed.
     pub plan_failed: Option<Place>,
+    /// No provider speaks after the last plugin exits, so the log is not cut off in the middle of a run.
+    pub ended: bool,
     /// What was left out to bound memory, in sentences for the user.
     pub notices: Vec<String>,
 }

@@ -33,6 +33,9 @@ pub struct Report {
     /// Limits of the answer, such as a file that was skipped.
     #[serde(default)]
     pub notices: Vec<Masked>,
+    /// A run in the inputs ended in an error of no known kind, which a notice quotes.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub run_failed: bool,
     /// The differences that `drift` did not report, by kind.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub noise: Vec<Noise>,

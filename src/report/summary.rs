@@ -86,6 +86,7 @@ pub fn verdict(report: &Report, entries: &[Entry]) -> String {
         "No plan was given, so this does not show what would be destroyed.".into()
     };
     match problems {
+        0 if report.run_failed => format!("The run failed, on an error of no known kind. {standing}"),
         0 if destroyed > 0 => standing,
         0 => format!("No problems found. {standing}"),
         _ => format!("{} found. {standing}", counted(problems, "problem")),

@@ -12,6 +12,7 @@ mod lookalikes;
 mod masking;
 mod plans;
 mod replies;
+mod runs;
 mod settings;
 mod sketch;
 mod support;

@@ -125,8 +125,8 @@ pub fn explain(context: &Context, error: &RunError, fault: &Fault) -> Finding {
     let advised =
         error.subject.advise(context, finding, &error.text, Remedy::new(RemedyKind::Advice, fault.advice));
     // A connection that never opened created nothing.
-    let reached = fault.advice == RETRY || !error.text.contains("dial ") && !error.text.contains("x509");
-    Finding { remedies: advised.remedies.into_iter().take(if reached { 2 } else { 1 }).collect(), ..advised }
+    let opened = ["dial ", "x509", "handshake", "HTTPS client"].iter().all(|sign| !error.text.contains(sign));
+    if opened { error.subject.warn_of_orphan(advised) } else { advised }
 }
 
 /// A provider whose endpoint is empty, or not known until apply, calls its default: localhost.

@@ -38,7 +38,12 @@ pub fn explain(context: &Context, error: &RunError) -> Finding {
         .evidence
         .extend(exit.map(|exit| Evidence::new(exit.place, format!("the plugin ended with `{}`", exit.text))));
     let advice = "look for a stack trace at the end of the output or in a TF_LOG=DEBUG log; if there is none, give the machine more memory or lower -parallelism";
-    subject.advise(context, finding, &error.text, Remedy::new(RemedyKind::Advice, advice))
+    subject.warn_of_orphan(subject.advise(
+        context,
+        finding,
+        &error.text,
+        Remedy::new(RemedyKind::Advice, advice),
+    ))
 }
 
 /// Panics that no error box goes with.
@@ -86,5 +91,10 @@ fn of_panic(context: &Context, subject: &Subject, panic: &Panic) -> Finding {
     let functions = panic.frames.iter().map(|frame| frame.function.as_str());
     let text = std::iter::once(panic.message.as_str()).chain(functions).collect::<Vec<_>>().join("\n");
     let advice = "a panic is a bug in the provider: upgrade it, and if the newest release crashes too, report this trace to its maintainers";
-    subject.advise(context, finding, &text, Remedy::new(RemedyKind::UpgradeProvider, advice))
+    subject.warn_of_orphan(subject.advise(
+        context,
+        finding,
+        &text,
+        Remedy::new(RemedyKind::UpgradeProvider, advice),
+    ))
 }

@@ -39,7 +39,8 @@ pub fn explain(context: &Context, error: &RunError, call: Option<&Exchange>) -> 
         finding.confidence = Confidence::Certain;
         field.into_iter().for_each(|field| show_value(context, &mut finding, field, sent, call));
     }
-    error.subject.advise(context, finding, &error.text, Remedy::new(RemedyKind::UpgradeProvider, general))
+    let remedy = Remedy::new(RemedyKind::UpgradeProvider, general);
+    error.subject.warn_of_orphan(error.subject.advise(context, finding, &error.text, remedy))
 }
 
 fn show_value(context: &Context, finding: &mut Finding, field: &str, sent: &str, call: Option<&Exchange>) {

@@ -94,13 +94,12 @@ fn misread_as_deleted(context: &Context, calls: &Calls) -> Vec<Finding> {
         if !is_paired {
             finding.confidence = Confidence::Possible;
         }
-        if planned.is_some() {
+        let mut finding = advise(context, &subject, finding, &calls::target(call).unwrap_or_default());
+        if let (Some(_), Some(remedy)) = (planned, finding.remedies.first_mut()) {
+            remedy.advice.insert_str(0, "do not apply this plan; ");
             finding.headline =
                 Some("will be created a second time: its refresh did not reach the API".into());
-            finding.remedies.push(Remedy::new(RemedyKind::Advice, "do not apply this plan"));
         }
-        let mut finding = advise(context, &subject, finding, &calls::target(call).unwrap_or_default());
-        finding.remedies.reverse();
         Some(finding)
     };
     misdirected.into_iter().filter_map(explain).collect()

@@ -55,7 +55,20 @@ pub fn find(
         let names = crate::diagnose::words::listed(in_progress);
         notices.push(format!("the output ends before {names} finished; nothing shows a stall so far"));
     }
+    if findings.is_empty() && errors.is_empty() && workspace.terminal.is_empty() {
+        notices.extend(cut_short(workspace, calls));
+    }
     findings
+}
+
+/// At debug level a log just goes quiet, and does not show for how long.
+fn cut_short(workspace: &Workspace, calls: &Calls) -> Option<String> {
+    let mut speakers = workspace.logs.iter().filter(|log| !log.ended).flat_map(|log| &log.last_words);
+    let call = speakers.find_map(|last| calls.unanswered(Some(&last.provider)).pop())?;
+    Some(format!(
+        "the log ends before {} is answered; the terminal output would show whether the run stalled there",
+        calls::name(call)
+    ))
 }
 
 /// The operations that were still running when their output ended, each with its longest time.
@@ -172,12 +185,8 @@ fn stalled(
         }),
     );
     let advice = "look on the platform whether the operation is making progress; if not, interrupt Terraform once, so that it saves the state, and set a timeout on the provider or the resource";
-    subject.advise(
-        context,
-        finding,
-        last_words.map_or("", |last| &last.text),
-        Remedy::new(RemedyKind::Advice, advice),
-    )
+    let text = last_words.map_or("", |last| &last.text);
+    subject.warn_of_orphan(subject.advise(context, finding, text, Remedy::new(RemedyKind::Advice, advice)))
 }
 
 fn duration(seconds: u64) -> String {

@@ -6,7 +6,7 @@ use crate::join::Workspace;
 use crate::join::evaluate::Evaluator;
 use crate::join::trace::Scope;
 use crate::knowledge::failures::Failure;
-use crate::model::config::{Argument, Body, Configuration};
+use crate::model::config::{Argument, Block, Body, Configuration};
 use crate::model::transcript::{CommandKind, Operation};
 use crate::model::{Address, Cause, Finding, Remedy, RemedyKind, Version};
 
@@ -92,7 +92,10 @@ impl Subject {
         let (text, version) = (text.to_lowercase(), self.version(context.workspace));
         let type_name = self.address.as_ref().map(Address::type_name);
         let failures = packs.into_iter().flat_map(|pack| &pack.failures);
-        failures.filter(|failure| failure.fits(&text, type_name, version)).collect()
+        let blocks = self.provider_blocks(context.workspace);
+        let is_set = |name: &String| blocks.iter().any(|(_, block)| block.body.argument(name).is_some());
+        let fitting = failures.filter(|failure| failure.fits(&text, type_name, version));
+        fitting.filter(|failure| !failure.unless_set.as_ref().is_some_and(is_set)).collect()
     }
 
     /// Adds what to do: what the pack says of a failure with this `text`, or else `general`.
@@ -100,11 +103,13 @@ impl Subject {
         let known = self.failures(context, text).into_iter().find(|failure| failure.cause == finding.cause);
         let remedy = known.map_or(general, |failure| self.apply(context.workspace, failure, &mut finding));
         finding.remedies.push(remedy);
-        let outcome_unknown =
-            !matches!(finding.cause, Cause::ApiError | Cause::WrongEndpoint | Cause::InconsistentResult);
-        if outcome_unknown && self.operation == Some(Operation::Create) {
-            let advice = "before the next apply, look whether the object was created: it may exist without being in the state, and must then be imported or deleted";
-            finding.remedies.push(Remedy::new(RemedyKind::Advice, advice));
+        finding
+    }
+
+    /// For a fault that may have come after the API accepted a create.
+    pub fn warn_of_orphan(&self, mut finding: Finding) -> Finding {
+        if let (Some(Operation::Create), Some(remedy)) = (self.operation, finding.remedies.first_mut()) {
+            remedy.advice += ". Before the next apply, look whether the object exists outside the state, and import or delete it if so";
         }
         finding
     }
@@ -140,10 +145,7 @@ impl Subject {
     }
 
     /// The root module's `provider` blocks that may serve it.
-    pub fn provider_blocks<'w>(
-        &self,
-        workspace: &'w Workspace,
-    ) -> Vec<(&'w Configuration, &'w crate::model::config::Block)> {
+    pub fn provider_blocks<'w>(&self, workspace: &'w Workspace) -> Vec<(&'w Configuration, &'w Block)> {
         let Some(config) = workspace.configuration() else { return Vec::new() };
         let declared = self.address.as_ref().and_then(|address| workspace.declaration(address));
         let chosen = declared.and_then(|resource| resource.provider.as_deref());

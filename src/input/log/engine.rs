@@ -110,7 +110,7 @@ impl Engine {
     }
 
     fn finish_command(&mut self) {
-        self.commands.last_mut().into_iter().for_each(|command| command.finished = true);
+        self.commands.last_mut().into_iter().for_each(|command| command.finished = !self.errors.in_command);
     }
 
     fn walk(&mut self, walk: &str) {
@@ -152,6 +152,7 @@ impl Engine {
         self.commands.push(Command { kind, place, destroy, finished: false });
         self.command_began = false;
         self.open.clear();
+        self.errors.start_command();
         if let (CommandKind::Import, [.., address, id]) = (kind, &arguments[..]) {
             self.start(place, stamp, address, Operation::Import, Some(id.clone()));
         }

@@ -16,6 +16,8 @@ pub struct Errors {
     seen: Set<(String, String)>,
     failed: Set<Address>,
     size: usize,
+    /// The current command has had one.
+    pub in_command: bool,
 }
 
 impl Errors {
@@ -23,6 +25,7 @@ impl Errors {
         let Some((vertex, message)) = vertex_error(text).or_else(|| evaluation_error(text)) else { return };
         let address = resource_address(vertex.strip_prefix("import ").unwrap_or(&vertex));
         let message = message.trim();
+        self.in_command = true;
         let is_parent = text.contains(" (expand)\" error: ") || address.is_none();
         let block = address.as_ref().map(Address::block).unwrap_or_default();
         let own = address.as_ref().map(Address::to_string).unwrap_or_default();
@@ -36,6 +39,12 @@ impl Errors {
         self.failed.extend(address.clone());
         let (summary, detail) = message.split_once('\n').unwrap_or((message, ""));
         self.diagnostics.push(Diagnostic { address, ..error(place, during, summary, detail) });
+    }
+
+    /// The same error in another command is another failure.
+    pub fn start_command(&mut self) {
+        self.seen.clear();
+        self.in_command = false;
     }
 
     /// A log that starts midway shows only afterwards what was running.
