@@ -1,4 +1,6 @@
 //! Tests of the real binary. They form one crate, so that they link once.
+// The helpers of tests may panic too, and clippy exempts only the tests themselves.
+#![allow(clippy::unwrap_used)]
 
 mod action;
 mod check;
