@@ -68,12 +68,10 @@ impl<'s, 'w> Mover<'s, 'w> {
     fn is_renamed(&mut self, from: &Address, to: &Address) -> bool {
         let (stack, targets) = (self.stack, &self.targets);
         let all_follow = || {
-            let instances = |of: &Address| stack.workspace.instances(&of.block()).iter();
-            let is_new = |it: &Address| it.module() != to.module() || stack.before(it).is_null();
             let follows = |it: &Address| targets.get(it) == Some(&&to.with_key(it.key().cloned()));
             stack.config.resource(from).is_none()
-                && instances(from).filter(|it| it.module() == from.module()).all(follows)
-                && instances(to).all(is_new)
+                && stack.instances_in(from).iter().all(follows)
+                && stack.instances_in(to).iter().all(|it| stack.before(it).is_null())
         };
         from.key().is_some() && *self.renamed.entry(from.with_key(None)).or_insert_with(all_follow)
     }

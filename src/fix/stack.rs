@@ -59,6 +59,13 @@ impl<'w> Stack<'w> {
         self.calls_of(module).len() == 1 && module.iter().all(|step| step.key.is_none())
     }
 
+    /// The instances of the resource at `address` in that one instance of its module, in order.
+    pub fn instances_in(&self, address: &Address) -> &'w [Address] {
+        let all = self.workspace.instances(&address.block());
+        let start = all.partition_point(|it| it.module() < address.module());
+        &all[start..all.partition_point(|it| it.module() <= address.module())]
+    }
+
     /// Every instance that the block of `address` serves, in any call of its module.
     pub fn served_with(&self, address: &Address) -> Rc<[&'w Address]> {
         let Some(resource) = self.config.resource(address) else { return Rc::new([]) };
@@ -108,7 +115,6 @@ impl<'w> Stack<'w> {
         if is_json(&self.config.files[span.file].path) { Syntax::Json } else { Syntax::Native }
     }
 
-    /// `FILE:LINE` would go stale with the first edit above it, so this is the file alone.
     pub fn file_name(&self, span: &Span) -> String {
         self.config.files[span.file].path.display().to_string()
     }

@@ -78,7 +78,8 @@ pub fn changed_names(change: &Change) -> Vec<&str> {
     names.into_iter().filter(differs).collect()
 }
 
-/// What the object has now and would lose or have changed once it is no longer replaced.
+/// What the object has now and may lose once it is no longer replaced. A replacement is planned
+/// afresh, so a value that the provider would have kept looks the same.
 pub fn left_over<'c>(change: &'c Change, findings: &[&Finding], fix: &Fix) -> Vec<&'c str> {
     let ignored =
         fix.edits().filter_map(|edit| if let Edit::Ignore(.., path) = edit { Some(path) } else { None });
@@ -86,6 +87,7 @@ pub fn left_over<'c>(change: &'c Change, findings: &[&Finding], fix: &Fix) -> Ve
     let settled: Set<&str> =
         ignored.chain(explained).chain(&change.replace_paths).map(AttrPath::first_name).collect();
     let mut names = changed_names(change);
-    names.retain(|name| !settled.contains(name) && !change.before.at(&AttrPath::attr(name)).is_empty());
+    let is_set = |value: &Value| value.scalar_text().is_some() && !value.is_zero();
+    names.retain(|name| !settled.contains(name) && change.before.at(&AttrPath::attr(name)).any(&is_set));
     names
 }

@@ -326,7 +326,7 @@ fn a_removed_block_is_written_only_on_request() {
 }
 
 #[test]
-fn an_index_shift_becomes_for_each_unless_the_index_itself_is_used() {
+fn an_index_shift_over_a_list_becomes_for_each() {
     let name = |name: &str| json!({"name": name});
     let changes = [
         replaced("t_vm.a[0]", name("bee"), name("ant")),
@@ -341,7 +341,13 @@ fn an_index_shift_becomes_for_each_unless_the_index_itself_is_used() {
         vm("  for_each = toset(local.all)\n  name     = each.key\n") + moved
     );
 
-    let main = main.replace("  name ", "  slot  = count.index\n  name ");
+    let computed = locals.replace("[", "[for name in var.all : name]\n  unused = [");
+    let indexed = main.replace("  name ", "  slot  = count.index\n  name ");
+    let text = Stack::new(&[("main.tf", &indexed), ("locals.tf", &computed)], &changes)
+        .written(&["--unsafe"], "main.tf");
+    assert!(text.contains("slot     = index(local.all, each.value)") && text.ends_with(moved), "{text}");
+
+    let main = main.replace("length(local.all)", "2");
     assert!(Stack::new(&[("main.tf", &main), ("locals.tf", locals)], &changes).refused().contains("by hand"));
 }
 

@@ -272,3 +272,15 @@ fn verify_writes_only_what_the_new_plan_confirms() {
     assert!(lab.read("kept.tf").contains("ignore_changes = [prefix]"));
     assert_eq!(lab.read("tainted.tf"), tainted);
 }
+
+#[test]
+#[ignore = "needs .ci/install-lab"]
+fn an_item_leaves_a_list_of_module_calls() {
+    let module = "variable \"name\" {}\n\nresource \"random_pet\" \"a\" {\n  prefix = var.name\n}\n";
+    let main = "locals {\n  all = [\"ann\", \"bo\", \"cy\"]\n}\n\nmodule \"m\" {\n  source = \"./m\"\n  count  = length(local.all)\n  name   = local.all[count.index]\n}\n";
+    let lab = Lab::applied("terraform", &[("main.tf", main), ("m/main.tf", module)]);
+    lab.edit("main.tf", "\"bo\", ", "");
+    assert_eq!(lab.plan().len(), 2);
+    let run = lab.tfsleuth(&[&FIX[..], &["--unsafe", "--write"]].concat());
+    assert_eq!(lab.plan(), ["module.m[1].random_pet.a"], "{}", run.stderr);
+}

@@ -4,7 +4,7 @@ use anstyle::AnsiColor;
 
 use super::{Status, Subject};
 use crate::cli::output;
-use crate::diagnose::words::agree;
+
 use crate::fix::verdict::left_over;
 use crate::fix::{Fix, Outcome};
 use crate::model::{Action, Address, Cause, Finding, Map, Severity};
@@ -33,6 +33,7 @@ impl Account<'_> {
         };
         for (_, fix) in self.subject.chosen(self.statuses) {
             let mut lines = self.describe(fix);
+            lines.extend(fix.doubt.iter().map(|doubt| format!("unsafe: {doubt}")));
             lines.extend(self.warnings(fix, &by_object, is_settled));
             self.say(AnsiColor::Green, if self.written { "fixed" } else { "fix" }, &lines);
         }
@@ -131,9 +132,8 @@ impl Account<'_> {
                 ));
             } else if is_last && !changed.is_empty() {
                 warnings.push(format!(
-                    "warning: {} of {address} will still change in place: declare the present {} to avoid that",
+                    "warning: {} of {address} may still change in place, which --verify would show",
                     names(&changed),
-                    agree(changed.len(), "value", "values"),
                 ));
             }
         }

@@ -88,9 +88,12 @@ fn elements<'w>(
 ) -> Option<Vec<Edit>> {
     let (ExprKind::List(parts), Value::List(real)) = (&list.kind, real) else { return None };
     let into = Container::literal(stack.config, list)?;
+    let known: Vec<_> = parts.iter().map(|part| value_of(stack, &site.scope, part)).collect();
+    // With two elements known only by position, a second run could not tell that they have moved.
+    (known.iter().filter(|value| value.is_none()).count() <= 1).then_some(())?;
     let value =
-        |(index, part)| value_of(stack, &site.scope, part).or_else(|| planned.elements().get(index).cloned());
-    let values: Vec<Value> = parts.iter().enumerate().map(value).collect::<Option<_>>()?;
+        |(index, known): (usize, Option<Value>)| known.or_else(|| planned.elements().get(index).cloned());
+    let values: Vec<Value> = known.into_iter().enumerate().map(value).collect::<Option<_>>()?;
     let spans: Vec<_> = parts.iter().map(|part| part.span.clone()).collect::<Option<_>>()?;
     if real.len() > values.len() && values.iter().zip(real).all(|(now, real)| same(now, real)) {
         let element = |value| Item::Element(Written::Source(site.syntax.value(value)));

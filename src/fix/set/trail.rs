@@ -220,11 +220,14 @@ impl<'w> Walker<'_, 'w> {
         let mut planned = self.stack.workspace.plan.iter().flat_map(|plan| &plan.variables);
         let planned = planned.find(|(given, _)| given == name).map(|(_, value)| value);
         let path = AttrPath(rest);
-        let holds = written.and_then(Expr::constant).is_some_and(|constant| {
-            planned.is_none_or(|planned| match constant.get(&path) {
-                Some(Value::Null) => planned.at(&path).is_null(),
-                written => agrees(written.unwrap_or(&Value::Null), planned.at(&path)),
-            })
+        let holds = written.is_some_and(|written| {
+            let (part, left) = written.descend(path.steps());
+            match (part.constant(), planned.map(|planned| planned.at(&path.prefix(path.len() - left.len()))))
+            {
+                (Some(Value::Null), Some(planned)) => planned.is_null(),
+                (Some(constant), Some(planned)) => agrees(&constant, planned),
+                (constant, _) => constant.is_some(),
+            }
         });
         self.trail.given_elsewhere = (!holds).then(|| name.into());
         (self.scope, self.rest, self.plain) = (Scope::default(), path.0, true);

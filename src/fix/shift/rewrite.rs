@@ -5,9 +5,12 @@ use std::ptr;
 use crate::fix::stack::{NOT_WRITTEN_OUT, Stack};
 use crate::fix::text::Edit;
 use crate::fix::text::syntax::Syntax;
-use crate::model::config::{Meta, Module, Span};
+use crate::join::evaluate::Evaluator;
+use crate::join::trace::Scope;
+use crate::model::address::{ModuleStep, module_prefix};
+use crate::model::config::{Argument, Meta, Module, Span};
 use crate::model::expr::{Expr, ExprKind};
-use crate::model::{AttrPath, Set, Step, Value};
+use crate::model::{Address, AttrPath, Set, Step, Value};
 
 /// Members that name an element better than any other that happens to be unique.
 const NAMING_MEMBERS: [&str; 3] = ["name", "key", "id"];
@@ -122,6 +125,51 @@ impl<'s, 'w> Family<'s, 'w> {
         self.members.iter().any(|member| member.name == name)
     }
 
+    /// The list in one use of the module: worked out, or else read back from the planned values
+    /// of an argument that is made from its elements.
+    pub fn elements(&self, module: &[ModuleStep]) -> Option<Vec<Value>> {
+        let Stack { workspace, config, .. } = self.stack;
+        let value = |expr| Evaluator::new(workspace, config).value(&Scope::module_level(module), expr);
+        if let Some(Value::List(list)) = value(self.list) {
+            return Some(list);
+        }
+        let is_element = |expr: &Expr| {
+            matches!(&expr.kind, ExprKind::Select { rest, .. } if rest.is_empty())
+                && Pick::of(expr).is_some_and(|pick| {
+                    pick.by_own_index() && pick.collection.reference() == self.list.reference()
+                })
+        };
+        let text = |parts: &'w [Expr]| -> Option<String> {
+            parts.iter().map(|part| Some(value(part)?.scalar_text()?.to_owned())).collect()
+        };
+        let read_back = |name: &str, argument: &'w Argument| {
+            let parts = if let ExprKind::Template(parts) = &argument.value.kind {
+                parts
+            } else {
+                std::slice::from_ref(&argument.value)
+            };
+            let at = parts.iter().position(is_element)?;
+            let (before, after) = (text(&parts[..at])?, text(&parts[at + 1..])?);
+            let block: Address = (module_prefix(module) + name).parse().ok()?;
+            let planned = self
+                .stack
+                .instances_in(&block)
+                .iter()
+                .map(|it| self.stack.after(it))
+                .take_while(|it| !it.is_null());
+            let element = |object: &Value| {
+                Some(Value::string(
+                    object.member(&argument.name)?.as_str()?.strip_prefix(&before)?.strip_suffix(&after)?,
+                ))
+            };
+            planned.map(element).collect()
+        };
+        self.members.iter().find_map(|member| {
+            let arguments = &self.module.resources.get(&member.name)?.block.body.arguments;
+            arguments.iter().find_map(|argument| read_back(&member.name, argument))
+        })
+    }
+
     pub fn rewrite(&self, keying: &Keying) -> Result<Vec<Edit>, String> {
         let imports = self.module.imports.iter().flat_map(|import| import.to.listed_paths());
         if imports.into_iter().any(|path| self.member_in(&path).is_some()) {
@@ -214,18 +262,20 @@ impl Rewriter<'_, '_, '_> {
     /// Inside the family `count.index` is gone. Outside it, a reference must keep its order.
     fn visit(&mut self, expr: &Expr, inside: bool) -> Result<(), String> {
         let (list, family) = (&self.list, self.family);
-        if let Some(pick) = Pick::of(expr).filter(|pick| inside && pick.by_own_index()) {
+        let is_keyed =
+            |pick: &Pick| pick.by_own_index() && (pick.name() == *list || family.has(&pick.name()));
+        if let Some(pick) = Pick::of(expr).filter(|pick| inside && is_keyed(pick)) {
             let name = pick.name();
             let picked = match self.keying {
                 _ if family.has(&name) => format!("{name}[each.key]"),
-                _ if name != *list => return Err(format!("`count.index` also picks from `{name}`")),
+
                 Keying::Itself => "each.key".into(),
                 Keying::Member(_) => "each.value".into(),
             };
             return self.replace_pick(expr, &pick, &picked);
         }
         if inside && is_own_index(expr) {
-            return Err("`count.index` is used for more than picking from the list".into());
+            return self.replace_within(expr, "count.index", &format!("index({list}, each.value)"));
         }
         let is_member = |expr: &Expr| expr.reference().is_some_and(|path| family.has(&path.to_string()));
         if length_of(expr).is_some_and(is_member) {
@@ -248,9 +298,15 @@ impl Rewriter<'_, '_, '_> {
             ),
             _ => (name.clone(), format!("[for item in {list} : {name}[{}]]", self.keying.applied_to("item"))),
         };
+        self.replace_within(expr, &old, &new)
+    }
+
+    /// The span of an expression that is all of a template takes in the quotes.
+    fn replace_within(&mut self, expr: &Expr, old: &str, new: &str) -> Result<(), String> {
         let span = expr.span.as_ref().ok_or(NOT_WRITTEN_OUT)?;
-        let start = span.range.start + family.stack.config.source(span).find(&old).ok_or(NOT_WRITTEN_OUT)?;
-        self.push(Span { file: span.file, range: start..start + old.len() }, &new);
+        let start =
+            span.range.start + self.family.stack.config.source(span).find(old).ok_or(NOT_WRITTEN_OUT)?;
+        self.push(Span { file: span.file, range: start..start + old.len() }, new);
         Ok(())
     }
 
