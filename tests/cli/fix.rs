@@ -377,3 +377,17 @@ fn without_a_configuration_there_is_nothing_to_patch() {
     let run = run_in(Stack::new(&[], &[gap("t_vm.a")]).path(), &["fix", "plan.json"]);
     assert!(run.code == 2 && run.stderr.contains("add its folder"), "{}", run.stderr);
 }
+
+#[test]
+fn only_the_piece_of_a_template_that_differs_is_edited() {
+    let main = vm("  name = \"${var.env}-db\"\n") + "variable \"env\" {}\n";
+    for (real, file, expected) in [
+        ("prod-DB", "main.tf", main.replace("-db", "-DB")),
+        ("Prod-db", "terraform.tfvars", "env = \"Prod\"\n".into()),
+    ] {
+        let change = replaced("t_vm.a", json!({"name": real}), json!({"name": "prod-db"}));
+        let plan = json!({"resource_changes": [change], "variables": {"env": {"value": "prod"}}});
+        let stack = Stack::with_plan(&[("main.tf", &main), ("terraform.tfvars", "env = \"prod\"\n")], plan);
+        assert_eq!(stack.written(&[], file), expected);
+    }
+}

@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
 use super::files::absolute;
+use crate::cli::terraform::private_folder;
 use crate::fix::text::Patched;
 use crate::input::config::normalise;
 use crate::model::config::Configuration;
@@ -22,12 +23,7 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn copy(config: &Configuration, root: &Path, options: &[OsString]) -> Result<Self> {
-        // The copy holds the state, so only its owner may look inside.
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let folder = builder.prefix("tfsleuth-").tempdir().context("cannot make a scratch folder")?;
-        let scratch = Self { folder, root: absolute(root) };
+        let scratch = Self { folder: private_folder()?, root: absolute(root) };
         let mut copied: Option<PathBuf> = None;
         for original in scratch.needed(config, options) {
             if !copied.as_ref().is_some_and(|above| original.starts_with(above)) {

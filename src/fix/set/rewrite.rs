@@ -15,8 +15,9 @@ use crate::model::expr::{Expr, ExprKind};
 pub fn exact<'w>(stack: &Stack<'w>, site: &Site<'w>, real: &Value, planned: &Value) -> Option<Vec<Edit>> {
     let expr = match &site.spot {
         Spot::Written(_, Some(entry)) if real.is_null() => return Some(vec![Edit::Remove(entry.clone())]),
+        Spot::Written(expr, _) if site.frame.is_some() && expr.constant().is_none() => return None,
         Spot::Written(expr, _) => expr,
-        Spot::Absent(..) => return constant(stack, site, real),
+        Spot::Absent(..) | Spot::Text(_) => return constant(stack, site, real),
     };
     elements(stack, site, expr, real, planned)
         .or_else(|| expr.constant().and_then(|_| constant(stack, site, real)))
@@ -49,6 +50,11 @@ fn put(stack: &Stack, site: &Site, text: String) -> Option<Vec<Edit>> {
         Spot::Absent(into, name) => {
             Edit::Insert(into.clone(), Item::Argument(name.clone(), Written::Source(text)))
         }
+        // A sign at the end would join the interpolation that follows.
+        Spot::Text(expr) => Edit::Replace(
+            expr.span.clone()?,
+            text.strip_prefix('"')?.strip_suffix('"').filter(|it| !it.ends_with(['$', '%']))?.into(),
+        ),
         Spot::Written(expr, _) => {
             let span = expr.span.clone()?;
             let margin = margin_at(&stack.config.files[span.file].text, span.range.start);

@@ -16,25 +16,32 @@ use crate::model::{Address, AttrPath, Step, Value};
 /// Locals that refer to each other would never end.
 const MOST_HOPS: usize = 64;
 
-/// A place whose value is exactly the one that is followed.
+/// A place whose value is the one that is followed, or a piece of that string.
 #[derive(Clone)]
 pub struct Site<'w> {
     pub spot: Spot<'w>,
     pub scope: Scope<'w>,
     pub syntax: Syntax,
-    /// How many of the trail's references lie between the resource and here.
-    pub references: usize,
+    /// The references between the resource and here.
+    pub references: Vec<Reference<'w>>,
+    /// For a piece of a string, the text that stands before and after it.
+    pub frame: Option<(String, String)>,
+    /// A piece that is secret, or not what the plan used. It can be read, but not edited.
+    pub fixed: bool,
 }
 
 #[derive(Clone)]
 pub enum Spot<'w> {
     /// An expression, and the argument or member that could be taken out with it.
     Written(&'w Expr, Option<Span>),
+    /// The plain text between the interpolations of a quoted template.
+    Text(&'w Expr),
     /// An argument or member that is left out.
     Absent(Container, String),
 }
 
 /// A reference that the trail goes through, with all the steps taken into what it names.
+#[derive(Clone)]
 pub struct Reference<'w> {
     pub expr: &'w Expr,
     pub module: &'w Module,
@@ -46,16 +53,23 @@ pub struct Reference<'w> {
 pub struct Trail<'w> {
     /// The nearest to the resource first.
     pub sites: Vec<Site<'w>>,
-    pub references: Vec<Reference<'w>>,
     /// The root variable that it ends in, where no file that was read gave the plan's value.
     pub given_elsewhere: Option<String>,
     pub sensitive: bool,
 }
 
+impl Site<'_> {
+    /// What has to stand here for the argument to come out as `whole`.
+    pub fn share_of(&self, whole: &Value) -> Option<Value> {
+        let Some((before, after)) = &self.frame else { return Some(whole.clone()) };
+        Some(Value::string(whole.as_str()?.strip_prefix(before)?.strip_suffix(after)?))
+    }
+}
+
 impl Spot<'_> {
     pub fn span(&self) -> Option<&Span> {
         match self {
-            Spot::Written(expr, _) => expr.span.as_ref(),
+            Spot::Written(expr, _) | Spot::Text(expr) => expr.span.as_ref(),
             Spot::Absent(container, _) => Some(container.span()),
         }
     }
@@ -68,6 +82,8 @@ impl Spot<'_> {
 struct Walker<'s, 'w> {
     stack: &'s Stack<'w>,
     trail: Trail<'w>,
+    references: Vec<Reference<'w>>,
+    frame: Option<(String, String)>,
     scope: Scope<'w>,
     rest: Vec<Step>,
     /// The `dynamic` blocks whose every turn shares the present expression.
@@ -83,26 +99,31 @@ pub fn follow<'w>(stack: &Stack<'w>, address: &Address, location: &Location<'w>)
     let mut walker = Walker {
         stack,
         trail: Trail::default(),
+        references: Vec::new(),
+        frame: None,
         scope: Scope::of(stack.config, address),
         rest: location.rest.clone(),
         turns: location.turns.clone(),
         entry: argument.and_then(|argument| argument.span()),
         plain: false,
     };
-    let mut next = argument.map(|argument| &argument.value);
-    if next.is_none() {
-        walker.absent(Container::body(stack.config, location.block), &location.name);
-    }
-    for _ in 0..MOST_HOPS {
-        let Some(expr) = next else { break };
-        let entry = walker.entry.take().filter(|_| walker.trail.sites.is_empty());
-        walker.record(Spot::Written(expr, entry));
-        next = walker.hop(expr);
+    match argument {
+        Some(argument) => walker.walk(&argument.value),
+        None => _ = walker.absent(Container::body(stack.config, location.block), &location.name),
     }
     walker.trail
 }
 
 impl<'w> Walker<'_, 'w> {
+    fn walk(&mut self, mut expr: &'w Expr) {
+        for _ in 0..MOST_HOPS {
+            let entry = self.entry.take().filter(|_| self.trail.sites.is_empty() && self.frame.is_none());
+            self.record(Spot::Written(expr, entry));
+            let Some(next) = self.hop(expr) else { return };
+            expr = next;
+        }
+    }
+
     fn record(&mut self, spot: Spot<'w>) {
         let Some(span) = spot.span().filter(|_| self.rest.is_empty() && self.turns.is_empty()) else {
             return;
@@ -111,8 +132,15 @@ impl<'w> Walker<'_, 'w> {
             Syntax::Json if self.plain => Syntax::PlainJson,
             syntax => syntax,
         };
-        let references = self.trail.references.len();
-        self.trail.sites.push(Site { spot, scope: self.scope.clone(), syntax, references });
+        let (references, frame) = (self.references.clone(), self.frame.clone());
+        self.trail.sites.push(Site {
+            spot,
+            scope: self.scope.clone(),
+            syntax,
+            references,
+            frame,
+            fixed: false,
+        });
     }
 
     fn absent(&mut self, container: Option<Container>, name: &str) -> Option<&'w Expr> {
@@ -134,6 +162,7 @@ impl<'w> Walker<'_, 'w> {
                 self.rest = [&[self.step_of(key.as_ref()?)?], rest.steps(), &self.rest].concat();
                 collection.reference().map(|_| &**collection)
             }
+            ExprKind::Template(parts) => self.pieces(parts, source.starts_with('"') && !in_string),
             _ if in_string => None,
             ExprKind::List(_) | ExprKind::Object(_) => self.descend(expr),
             ExprKind::Conditional(parts) => match value_of(self.stack, &self.scope, &parts[0])? {
@@ -143,6 +172,34 @@ impl<'w> Walker<'_, 'w> {
             ExprKind::Call { name, arguments } => self.call(name, arguments),
             _ => None,
         }
+    }
+
+    /// Each piece of a string has a trail of its own, where all the others are known.
+    fn pieces(&mut self, parts: &'w [Expr], quoted: bool) -> Option<&'w Expr> {
+        (self.rest.is_empty() && self.frame.is_none()).then_some(())?;
+        let text = |part| Some(value_of(self.stack, &self.scope, part)?.scalar_text()?.to_owned());
+        let texts: Vec<String> = parts.iter().map(text).collect::<Option<_>>()?;
+        for (position, part) in parts.iter().enumerate() {
+            let mut walker = Walker {
+                trail: Trail::default(),
+                references: self.references.clone(),
+                frame: Some((texts[..position].concat(), texts[position + 1..].concat())),
+                scope: self.scope.clone(),
+                rest: Vec::new(),
+                turns: self.turns.clone(),
+                entry: None,
+                ..*self
+            };
+            let source = self.stack.config.source(part.span.as_ref()?);
+            match part.text() {
+                Some(text) if quoted && text == source => walker.record(Spot::Text(part)),
+                Some(_) => {}
+                None => walker.walk(part),
+            }
+            let fixed = walker.trail.sensitive || walker.trail.given_elsewhere.is_some();
+            self.trail.sites.extend(walker.trail.sites.into_iter().map(|site| Site { fixed, ..site }));
+        }
+        None
     }
 
     fn descend(&mut self, expr: &'w Expr) -> Option<&'w Expr> {
@@ -186,7 +243,7 @@ impl<'w> Walker<'_, 'w> {
         let config = self.stack.config;
         let module = config.module(&self.scope.module)?;
         let (kind, name) = (steps.first()?.name()?, steps.get(1)?.name()?);
-        self.trail.references.push(Reference { expr, module, owner: self.scope.meta, steps: steps.clone() });
+        self.references.push(Reference { expr, module, owner: self.scope.meta, steps: steps.clone() });
         if let Some(turn) = turn_of(&self.turns, &steps).filter(|_| name == "value").cloned() {
             self.turns.retain(|other| other.iterator != turn.iterator);
             self.rest = [&[turn.key], &steps[2..]].concat();
