@@ -150,11 +150,12 @@ pub fn pair(old: &[Value], new: &[Value]) -> Vec<Option<usize>> {
     if let ([_], [_]) = (old, new) {
         return vec![Some(0)];
     }
-    let mut equal: Map<&Value, Vec<usize>> = Map::default();
+    let mut equal: Map<_, Vec<usize>> = Map::default();
     for (index, element) in old.iter().enumerate().rev() {
-        equal.entry(element).or_default().push(index);
+        equal.entry(identity(element)).or_default().push(index);
     }
-    let mut partners: Vec<Option<usize>> = new.iter().map(|element| equal.get_mut(element)?.pop()).collect();
+    let mut partners: Vec<Option<usize>> =
+        new.iter().map(|element| equal.get_mut(&identity(element))?.pop()).collect();
     let mut free = vec![true; old.len()];
     partners.iter().flatten().for_each(|&at| free[at] = false);
     for (_, _, index, at) in likenesses(old, new, &partners, &free) {
@@ -171,6 +172,11 @@ pub fn pair(old: &[Value], new: &[Value]) -> Vec<Option<usize>> {
             .for_each(|(partner, at)| *partner = Some(at));
     }
     partners
+}
+
+/// A flat state has a number as its text.
+fn identity(element: &Value) -> Result<&str, &Value> {
+    element.scalar_text().ok_or(element)
 }
 
 /// Pairs of unpaired blocks that share a value, the likeliest first: (mismatch, distance, new, old).

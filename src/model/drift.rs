@@ -23,7 +23,7 @@ pub enum NoiseKind {
     Counter,
     /// Another resource of the workspace put it there.
     Sibling,
-    /// An attribute that only one of two states has, as after a provider upgrade.
+    /// An attribute that had never been read, or no longer is, as after a provider upgrade.
     Unrecorded,
     /// Terraform's own work between two states.
     Applied,
@@ -60,7 +60,7 @@ impl NoiseKind {
             NoiseKind::Mirror => "copy of another attribute",
             NoiseKind::Counter => "counter or time stamp",
             NoiseKind::Sibling => "set by another resource",
-            NoiseKind::Unrecorded => "recorded in only one state",
+            NoiseKind::Unrecorded => "new or dropped attribute",
             NoiseKind::Applied => "Terraform's own work",
             NoiseKind::Ignored => "ignored by the settings",
         }

@@ -13,13 +13,17 @@ pub struct Section {
     pub lines: Vec<String>,
 }
 
-/// What follows the findings. A report of another command has nothing of this.
-pub fn sections(report: &Report) -> Vec<Section> {
-    let noise = report.noise.iter().map(|noise| Section {
+/// The noise that `--all` lists, by kind.
+pub fn listed_noise(report: &Report) -> impl Iterator<Item = Section> {
+    report.noise.iter().filter(|noise| !noise.objects.is_empty()).map(|noise| Section {
         heading: format!("Not counted as drift ({})", noise.kind.label()),
         lines: noise.objects.iter().map(noisy_object).collect(),
-    });
-    let mut sections: Vec<Section> = noise.collect();
+    })
+}
+
+/// The baseline, and the workspaces that were not fully checked. A report of another command has nothing of this.
+pub fn sections(report: &Report) -> Vec<Section> {
+    let mut sections = Vec::new();
     if let Some(baseline) = &report.baseline {
         let unchanged = report.findings.iter().filter(|finding| finding.novelty == Some(Novelty::Unchanged));
         let mut add = |heading: &str, lines| {

@@ -1,7 +1,9 @@
 //! Markdown for a pull request: the verdict, a table of the problems, and each one's details folded.
 
 use std::io::{self, Write};
+use std::ops::Deref;
 
+use super::drift::{noise_line, sections};
 use super::entries::{Entry, entries};
 use super::markup::{block, code, html_code, html_prose, prose};
 use super::phrases::{advice, chain_lines, clipped, name, ruling_line, shortened, side_by_side, why};
@@ -67,7 +69,7 @@ fn shown(language: &str, text: &str) -> String {
     block(language, &clipped(text, MOST_IN_BLOCK)) + "\n\n"
 }
 
-fn list<'t>(label: &str, items: impl Iterator<Item = &'t Masked>) -> String {
+fn list<'t, T: Deref<Target = str> + 't>(label: &str, items: impl Iterator<Item = &'t T>) -> String {
     let items: Vec<_> = items.collect();
     let lines = items.iter().take(MOST_LISTED).map(|item| format!("- {label} {}\n", said(item)));
     match fitting(lines, LIST_BYTES) {
@@ -87,8 +89,13 @@ fn opening(report: &Report, entries: &[Entry]) -> String {
     };
     let mut text = format!("## {title}\n\n**{}**", verdict(report, entries));
     text.extend(plan_line(report).map(|line| format!("<br>Plan: {line}.")));
+    text.extend(noise_line(report).map(|line| format!("<br>Noise: {line}.")));
     text.extend(gate_grounds(report, entries).map(|line| format!("<br>Gate: {line}")));
-    text + "\n\n" + &list("⛔ **Blocked:**", report.verdict.iter().flat_map(|verdict| &verdict.blockers))
+    text += "\n\n";
+    for section in sections(report) {
+        text += &list(&format!("**{}:**", said(&section.heading)), section.lines.iter());
+    }
+    text + &list("⛔ **Blocked:**", report.verdict.iter().flat_map(|verdict| &verdict.blockers))
 }
 
 /// A sign, and the word for it.

@@ -7,7 +7,7 @@ use annotate_snippets::{AnnotationKind, Element, Group, Level, Renderer, Snippet
 use anstyle::{AnsiColor, Style};
 use comfy_table::Table;
 
-use super::drift::{noise_line, sections};
+use super::drift::{listed_noise, noise_line, sections};
 use super::entries::{Entry, entries};
 use super::phrases::{advice, chain_lines, name, ruling_line, shortened, side_by_side, why};
 use super::summary::{counted, evidence_place, gate_line, inputs_line, plan_line, severity_name, verdict};
@@ -42,7 +42,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         text += &format!("{}\n\n", table(&entries));
     }
     text.extend(report.verdict.iter().map(how_to_approve));
-    for section in sections(report) {
+    for section in listed_noise(report).chain(sections(report)) {
         let lines: String =
             section.lines.iter().map(|line| format!("  {}\n", line.replace('\n', " "))).collect();
         text += &format!("{}\n{lines}\n", bold(&format!("{}:", section.heading)));

@@ -5,6 +5,8 @@
 mod action;
 mod check;
 mod docs;
+mod drift;
+mod estate;
 mod explain;
 mod fix;
 mod formats;

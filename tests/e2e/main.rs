@@ -4,6 +4,7 @@
 //! eval "$(.ci/install-lab)" && cargo test --test e2e -- --ignored
 //! ```
 
+mod drift;
 mod fix;
 mod lab;
 mod saved_plan;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::count;
 use super::outlook::{Next, Outlook};
+use super::{count, lists_all_actions};
 use crate::diagnose::remedies::refresh_state;
 use crate::diagnose::words::listed;
 use crate::diagnose::{Context, Diagnosis, Focus};
@@ -208,15 +208,7 @@ pub fn changed_unseen(context: &Context, entry: &Change) -> Finding {
 
 pub fn deleted(context: &Context, address: &Address, confidence: Confidence, evidence: Evidence) -> Finding {
     let workspace = context.workspace;
-    let is_planned = workspace.plan.as_ref().is_some_and(|plan| {
-        !plan.refresh_only
-            && plan.excerpt.is_none()
-            && plan.errored != Some(true)
-            && plan.complete != Some(false)
-    });
-    // A refresh-only plan that finds every object gone looks like a normal one with nothing to do.
-    let is_planned =
-        is_planned && !(workspace.changes().is_empty() && workspace.declaration(address).is_some());
+    let is_planned = workspace.plan.as_ref().is_some_and(lists_all_actions);
     let (comes_back, next) = match workspace.change(address).map(|change| change.action) {
         Some(Action::Create) => (true, "the next apply creates it again"),
         _ if is_planned => (false, "the next apply does not create it again"),

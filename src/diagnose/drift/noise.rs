@@ -6,10 +6,10 @@ use super::siblings::Siblings;
 use super::sources::{Source, Versions};
 use crate::diagnose::Context;
 use crate::diagnose::diff::{Difference, DifferenceKind, compatible, differences};
-use crate::knowledge::FactKind;
+use crate::knowledge::{Fact, FactKind};
 use crate::model::drift::NoiseKind;
 use crate::model::schema::Shape;
-use crate::model::{AttrPath, Change, Step, Value};
+use crate::model::{AttrPath, Change, Object, Step, Value};
 
 pub struct Sifter<'a, 'w> {
     pub context: &'a Context<'w>,
@@ -77,7 +77,7 @@ impl Sifter<'_, '_> {
             NoiseKind::Counter
         } else if self.has_fact(FactKind::Mirror, path) && self.is_repeated(difference) {
             NoiseKind::Mirror
-        } else if self.is_unrecorded(difference) {
+        } else if self.is_unrecorded(difference) || self.is_first_read(difference) {
             NoiseKind::Unrecorded
         } else if self.is_applied(difference) {
             NoiseKind::Applied
@@ -160,6 +160,23 @@ impl Sifter<'_, '_> {
         let is_attribute = matches!(path.steps().last(), Some(Step::Attr(_)))
             && !path.steps().iter().any(|step| matches!(step, Step::Key(_)));
         spans_versions && is_attribute && self.is_absent(path)
+    }
+
+    /// A refresh fills in the attributes that a newer provider brought. The plan shows them as null
+    /// before, like any other, so something else must show that they had never been read.
+    fn is_first_read(&self, Difference { path, before, after, .. }: &Difference) -> bool {
+        let address = self.versions.address;
+        let is_default = |fact: &Fact| fact.value.is_some() && fact.value.as_deref() == after.scalar_text();
+        let lacks_it = |stored: &Object| {
+            stored.attributes.raw_text().is_some()
+                && stored.attributes.peek().member(path.first_name()).is_none()
+        };
+        before.is_null()
+            && matches!(path.steps().last(), Some(Step::Attr(_)))
+            && !self.outlook.changes(path)
+            && (self.outlook.is_read_only(path)
+                || self.context.fact(address, FactKind::AddedDefault, path).is_some_and(is_default)
+                || self.context.workspace.object(address).is_some_and(lacks_it))
     }
 
     /// The newer state holds what Terraform was asked for, so an apply put it there.

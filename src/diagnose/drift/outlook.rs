@@ -3,6 +3,7 @@
 
 use std::cell::OnceCell;
 
+use super::lists_all_actions;
 use crate::diagnose::Context;
 use crate::diagnose::diff::{DifferenceKind, compatible, differences};
 use crate::join::evaluate::Evaluator;
@@ -51,11 +52,7 @@ impl<'a, 'w> Outlook<'a, 'w> {
     /// The planned action. Text and streams list no object that is left as it is.
     pub fn action(&self) -> Option<Action> {
         let plan = self.context.workspace.plan.as_ref()?;
-        let is_whole = !plan.refresh_only
-            && plan.form != PlanForm::Json
-            && plan.excerpt.is_none()
-            && plan.errored == Some(false)
-            && plan.complete != Some(false);
+        let is_whole = plan.form != PlanForm::Json && lists_all_actions(plan);
         self.change.map(|change| change.action).or(is_whole.then_some(Action::NoOp))
     }
 

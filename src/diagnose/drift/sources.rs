@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 
 use super::finding::{Observation, changed_unseen, deleted};
-use super::{count, lists_all_drift, noise, shown};
+use super::{count, lists_all_actions, lists_all_drift, noise, shown};
 use crate::diagnose::{Context, Diagnosis};
 use crate::join::Workspace;
 use crate::model::drift::NoiseKind;
@@ -281,13 +281,8 @@ impl<'w> Search<'_, 'w> {
     /// Nothing asks for the object any more, so Terraform had a reason to remove it.
     fn is_undeclared(&self, address: &Address) -> bool {
         let workspace = self.workspace;
-        let lists_all = workspace.plan.as_ref().is_some_and(|plan| {
-            plan.form == PlanForm::Json
-                && !plan.refresh_only
-                && plan.errored != Some(true)
-                && plan.complete != Some(false)
-        });
-        if lists_all {
+        if workspace.plan.as_ref().is_some_and(|plan| plan.form == PlanForm::Json && lists_all_actions(plan))
+        {
             return workspace.change(address).is_none();
         }
         let module = workspace.configuration().and_then(|config| match address.module().first() {

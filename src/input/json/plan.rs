@@ -146,6 +146,12 @@ impl PlanJson<'_> {
                 plan.refreshed = prior.objects(source, |mode| mode == Mode::Managed)?;
             }
         }
+        // Where every object is gone, a normal plan would create again those that are declared.
+        let is_declared = |gone: &Change| {
+            plan.outline.as_ref().is_some_and(|outline| outline.resource(&gone.address).is_some())
+        };
+        plan.refresh_only |=
+            plan.changes.is_empty() && plan.errored != Some(true) && plan.drift.iter().any(is_declared);
         for (name, change) in self.output_changes.into_iter().flatten() {
             let (before, after) = change.sides(source)?;
             let output = |side: Attributes| Output {
