@@ -10,6 +10,9 @@ use crate::model::{Address, Cause, Finding, Set};
 use crate::publish::{Command, FORMAT_VERSION, Input, Masked, Publisher, Report, add_noise, attach_patches};
 use crate::redact::{Redactor, Secrets};
 
+/// How the notice about a pattern that matches nothing begins.
+pub const UNMATCHED: &str = "--address ";
+
 pub struct Analysis<'k> {
     pub workspaces: Vec<Workspace>,
     /// One for each workspace.
@@ -149,5 +152,5 @@ fn narrow(findings: &mut Vec<Finding>, only: &[AddressPattern]) -> Vec<Finding> 
 fn unmatched(only: &[AddressPattern], workspaces: &[Workspace]) -> Vec<String> {
     let known = || workspaces.iter().flat_map(Workspace::addresses);
     let idle = only.iter().filter(|pattern| !known().any(|address| pattern.matches(address)));
-    idle.map(|pattern| format!("--address {pattern} matches no resource in the inputs")).collect()
+    idle.map(|pattern| format!("{UNMATCHED}{pattern} matches no resource in the inputs")).collect()
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::summary::counted;
 use crate::model::drift::Coverage;
 use crate::model::{Cause, Set, Severity};
-use crate::publish::{Finding, Masked, Noise, NoisyObject, Novelty, Report};
+use crate::publish::{Finding, Masked, Noise, NoisyObject, Novelty, Report, WorkspaceSummary};
 
 /// A heading and its lines.
 pub struct Section {
@@ -33,15 +33,24 @@ pub fn sections(report: &Report) -> Vec<Section> {
         add("Resolved since", baseline.resolved.iter().map(brief).collect());
         add("Not checked again since", baseline.unchecked.iter().map(brief).collect());
     }
-    let broken = report
-        .workspaces
-        .iter()
-        .filter_map(|workspace| Some(within(&workspace.name, workspace.error.as_ref()?)));
-    sections.push(Section { heading: "Broken".into(), lines: broken.collect() });
+    sections.push(broken(report));
     sections.push(limited(report, Coverage::Partial, "Checked only in part"));
     sections.push(limited(report, Coverage::None, "Not checked"));
     sections.retain(|section| !section.lines.is_empty());
     sections
+}
+
+/// An error that a finding above already gives is not repeated.
+fn broken(report: &Report) -> Section {
+    let told: Set<_> = report.findings.iter().map(|finding| (&finding.workspace, &finding.why)).collect();
+    let line = |workspace: &WorkspaceSummary| match (&workspace.name, workspace.error.as_ref()?) {
+        (Some(name), error) if told.contains(&(&workspace.name, error)) => Some(name.to_string()),
+        (name, error) => Some(within(name, error)),
+    };
+    Section {
+        heading: "Broken workspaces".into(),
+        lines: report.workspaces.iter().filter_map(line).collect(),
+    }
 }
 
 fn within(workspace: &Option<Masked>, text: &str) -> String {

@@ -17,6 +17,8 @@ resource "restapi_object" "queue" {
 }
 "#;
 
+const FILE: &str = "resource \"local_file\" \"motd\" {\n  filename = \"motd\"\n  content = \"hi\"\n}\n";
+
 /// JSON objects by id.
 type Objects = Arc<Mutex<BTreeMap<String, String>>>;
 
@@ -41,16 +43,14 @@ fn answer(mut stream: &TcpStream, objects: &Objects) {
     let mut body = String::new();
     request.take(length.unwrap_or(0)).read_to_string(&mut body).unwrap();
     let mut objects = objects.lock().unwrap();
-    let found = match head[0].strip_prefix("GET /queues/") {
-        Some(rest) => objects.get(rest.split(' ').next().unwrap()).cloned(),
+    match head[0].strip_prefix("GET /queues/") {
+        Some(rest) => body = objects[rest.split(' ').next().unwrap()].clone(),
         None => {
             let posted: serde_json::Value = body.parse().unwrap();
             objects.insert(posted["id"].as_str().unwrap().into(), body.clone());
-            Some(body)
         }
-    };
-    let (status, body) = found.map_or(("404 Not Found", "{}".into()), |body| ("200 OK", body));
-    write!(stream, "HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}", body.len())
+    }
+    write!(stream, "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}", body.len())
         .unwrap();
 }
 
@@ -68,14 +68,15 @@ fn each_workspace_is_reported_and_no_file_is_touched() {
         let port = serve(&objects);
         let lab = Lab::new(program, &[("shared/main.tf", MODULE)]);
         for name in ["broken", "changed", "clean", "deleted"] {
-            lab.write(&format!("{name}/main.tf"), &root_module(name, port));
+            let source = if name == "deleted" { FILE.into() } else { root_module(name, port) };
+            lab.write(&format!("{name}/main.tf"), &source);
             let inside = format!("-chdir={name}");
             lab.terraform(&[&inside, "init"]);
             lab.terraform(&[&inside, "apply", "-auto-approve"]);
         }
         lab.write("broken/more.tf", "output \"x\" {\n  value = local.undeclared\n}\n");
         objects.lock().unwrap().insert("changed".into(), r#"{"id":"changed","size":50}"#.into());
-        objects.lock().unwrap().remove("deleted");
+        std::fs::remove_file(lab.root().join("deleted/motd")).unwrap();
         let before = every_file(&lab.root());
         assert!(before.contains_key(&lab.root().join("clean/terraform.tfstate")));
 
@@ -94,7 +95,10 @@ fn each_workspace_is_reported_and_no_file_is_touched() {
         let names: Vec<_> = workspaces.iter().map(|workspace| workspace["name"].as_str().unwrap()).collect();
         assert_eq!(names, ["broken", "changed", "clean", "deleted"]);
         assert!(workspaces[0]["error"].as_str().unwrap().contains("Reference to undeclared local value"));
-        assert!(workspaces[1..].iter().all(|workspace| workspace["drift"]["coverage"] == "full"));
+        assert!(
+            workspaces[1..].iter().all(|workspace| workspace["drift"]["coverage"] == "full"),
+            "{workspaces:?}"
+        );
         let findings = report["findings"].as_array().unwrap().iter();
         let found: Vec<_> = findings.map(|finding| [&finding["workspace"], &finding["cause"]]).collect();
         assert_eq!(

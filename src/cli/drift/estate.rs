@@ -14,7 +14,7 @@ use super::process::Interrupt;
 use super::recognise::Kind;
 use super::refresh::Refresher;
 use crate::cli::STACK_SIZE;
-use crate::cli::analysis::Analysis;
+use crate::cli::analysis::{Analysis, UNMATCHED};
 use crate::cli::args::InputArgs;
 use crate::cli::load::Loader;
 use crate::cli::settings::Setup;
@@ -77,7 +77,7 @@ pub fn survey(units: &[Unit], args: &DriftArgs, setup: &Setup) -> Result<Vec<Par
 fn drop_partly_matched(parts: &mut [Part]) {
     let mut unmatched: Map<Masked, usize> = Map::default();
     for notice in
-        parts.iter().flat_map(|part| &part.report.notices).filter(|notice| notice.starts_with("--address "))
+        parts.iter().flat_map(|part| &part.report.notices).filter(|notice| notice.starts_with(UNMATCHED))
     {
         *unmatched.entry(notice.clone()).or_default() += 1;
     }
@@ -136,7 +136,15 @@ impl Survey<'_> {
             let text = analysis.redactor.text(&format!("{error:#}")).head(LONGEST_ERROR);
             report.workspaces.iter_mut().for_each(|workspace| workspace.error = Some(text.clone()));
         }
-        Part::named(analysis.redactor.text(&unit.name), report)
+        let name = analysis.redactor.text(&unit.name);
+        for notice in report
+            .notices
+            .iter_mut()
+            .filter(|notice| !notice.starts_with(&*name) && !notice.starts_with(UNMATCHED))
+        {
+            *notice = Masked::concat(&[&name, &Masked::fixed(": "), notice]);
+        }
+        Part::named(name, report)
     }
 }
 
