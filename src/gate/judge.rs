@@ -82,6 +82,10 @@ impl<'a> Gate<'a> {
         for (workspace, diagnosis) in self.workspaces.iter().zip(diagnoses) {
             rulings.extend(self.judge_workspace(workspace, &diagnosis.findings));
         }
+        // An error of a known kind is a finding that fails, and an unknown one is no better.
+        if report.run_failed && self.blockers.is_empty() {
+            self.block("a run in the inputs ended in an error, which a notice quotes".into());
+        }
         self.check_cap();
         self.check_scope();
         self.check_protected_patterns();

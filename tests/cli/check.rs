@@ -229,6 +229,16 @@ fn a_run_whose_planning_failed_fails_with_or_without_an_older_plan() {
 }
 
 #[test]
+fn an_error_of_no_known_kind_does_not_pass() {
+    let applied = "acme_disk.a: Creating...\n\nError: the moon is full\n\n  with acme_disk.a,\n";
+    let folder = folder_with(&[
+        ("applied", applied.into()),
+        ("plan.json", plan(&[unchanged("acme_disk.a")]).to_string()),
+    ]);
+    assert_ends(&run_in(folder.path(), &["check", "plan.json", "applied"]), 1, "ended in an error");
+}
+
+#[test]
 fn address_narrows_the_gate_but_hides_no_blocker() {
     let plan = plan(&[unchanged("acme_disk.a"), replaced("acme_disk.b")]);
     let narrowed = |settings| check(&plan, settings, &["--address", "acme_disk.a"]);

@@ -90,6 +90,7 @@ fn outside_code(markdown: &str) -> String {
 #[test]
 fn no_format_shows_a_secret_or_obeys_markup() {
     let folder = planted();
+    let code_element = regex::Regex::new("<code>([^<]|<!-- -->)*</code>").unwrap();
     for command in ["explain", "check", "drift"] {
         for format in formats() {
             let run = run_in(folder.path(), &[command, "plan.json", ".", "debug.log", "--format", &format]);
@@ -108,8 +109,7 @@ fn no_format_shows_a_secret_or_obeys_markup() {
                     assert!(!xml.descendants().any(|node| node.has_tag_name("img")), "{context}");
                 }
                 "markdown" => {
-                    let without_elements =
-                        regex::Regex::new("<code>([^<]|<!-- -->)*</code>").unwrap().replace_all(out, "");
+                    let without_elements = code_element.replace_all(out, "");
                     let left = outside_code(&without_elements);
                     assert!(
                         ["<img", "](", "://", "@", "**b**"].iter().all(|bad| !left.contains(bad)),
