@@ -1,6 +1,5 @@
 //! What a debug log shows of the provider's talk with its API.
 
-use super::address::Address;
 use super::document::{InputId, Place};
 use super::transcript::Transcript;
 use super::version::Version;
@@ -44,8 +43,6 @@ pub struct Exchange {
     /// The provider's short name.
     pub provider: Option<String>,
     pub resource_type: Option<String>,
-    /// Only where the log itself names it.
-    pub address: Option<Address>,
     /// Where the dialect logs the host apart from the URL.
     pub host: Option<String>,
     /// The API's name for the call, where one URL serves many: `EC2/DescribeInstances`.
@@ -95,9 +92,10 @@ impl Response {
 
 /// A URL without its scheme, host and query.
 pub fn url_path(url: &str) -> &str {
-    let url = url.split(['?', '#']).next().unwrap_or(url);
-    match url.split_once("://") {
-        Some((_, rest)) => rest.find('/').map_or("", |slash| &rest[slash..]),
+    let url = &url[..memchr::memchr2(b'?', b'#', url.as_bytes()).unwrap_or(url.len())];
+    let slash = |text: &str| memchr::memchr(b'/', text.as_bytes());
+    match slash(url).filter(|at| url[..*at].ends_with(':')).and_then(|at| url[at..].strip_prefix("//")) {
+        Some(rest) => slash(rest).map_or("", |at| &rest[at..]),
         None => url,
     }
 }

@@ -209,7 +209,7 @@ fn a_failed_plan_that_was_run_again_is_no_fault() {
 fn is_incomplete(action: &str, b: serde_json::Value, top: serde_json::Value) -> bool {
     let declare = |name: &str| json!({"address": format!("t_x.{name}"), "mode": "managed", "type": "t_x", "name": name});
     let with = |mut object: serde_json::Value, more: serde_json::Value| {
-        object.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        object.as_object_mut().expect("an object").extend(more.as_object().expect("an object").clone());
         object
     };
     let change = with(declare("a"), json!({"change": {"actions": [action], "before": {}, "after": {}}}));

@@ -111,7 +111,7 @@ pub fn kind_of(call: &Exchange) -> Option<Kind> {
     let response = call.response.as_ref()?;
     match response.status {
         status if response.is_html() && !is_gateways_refusal(status) => Some(Kind::NotTheApi),
-        Some(status @ (400..404 | 405..)) => Some(Kind::Refusal(Some(status))),
+        Some(status @ (400..=403 | 405..)) => Some(Kind::Refusal(Some(status))),
         _ => None,
     }
 }
