@@ -23,6 +23,10 @@ pub fn listed_noise(report: &Report) -> impl Iterator<Item = Section> {
 
 /// The baseline, and the workspaces that were not fully checked. A report of another command has nothing of this.
 pub fn sections(report: &Report) -> Vec<Section> {
+    since_baseline(report).into_iter().chain(gaps(report)).collect()
+}
+
+pub fn since_baseline(report: &Report) -> Vec<Section> {
     let mut sections = Vec::new();
     if let Some(baseline) = &report.baseline {
         let unchanged = report.findings.iter().filter(|finding| finding.novelty == Some(Novelty::Unchanged));
@@ -33,7 +37,13 @@ pub fn sections(report: &Report) -> Vec<Section> {
         add("Resolved since", baseline.resolved.iter().map(brief).collect());
         add("Not checked again since", baseline.unchecked.iter().map(brief).collect());
     }
-    sections.push(broken(report));
+    sections.retain(|section| !section.lines.is_empty());
+    sections
+}
+
+/// The workspaces that were not seen in full.
+pub fn gaps(report: &Report) -> Vec<Section> {
+    let mut sections = vec![broken(report)];
     sections.push(limited(report, Coverage::Partial, "Checked only in part"));
     sections.push(limited(report, Coverage::None, "Not checked"));
     sections.retain(|section| !section.lines.is_empty());

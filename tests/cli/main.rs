@@ -10,6 +10,7 @@ mod estate;
 mod explain;
 mod fix;
 mod formats;
+mod html;
 mod inputs;
 mod layers;
 mod lookalikes;

@@ -7,7 +7,7 @@ use askama::filters::HtmlSafe;
 
 use crate::model::address::module_steps;
 use crate::model::{Cause, Confidence, Map};
-use crate::publish::{Finding, Masked, PlannedAction, Standing};
+use crate::publish::{Finding, Masked, Novelty, PlannedAction, Standing};
 use crate::report::manual;
 
 /// A sentence in which backticks mark code.
@@ -50,7 +50,7 @@ impl HtmlSafe for Name<'_> {}
 
 impl<'r> Name<'r> {
     pub fn new(address: &'r str) -> Self {
-        let resource = module_steps(address).1;
+        let resource = module_steps(address).1.trim_start_matches('.');
         Self { modules: address.strip_suffix(resource).unwrap_or_default(), resource }
     }
 
@@ -123,6 +123,13 @@ pub fn standing_name(standing: Standing) -> &'static str {
         Standing::Passes => "passes",
         Standing::Approved => "approved",
         Standing::Fails => "fails",
+    }
+}
+
+pub fn novelty_name(novelty: Novelty) -> &'static str {
+    match novelty {
+        Novelty::New => "new",
+        Novelty::Unchanged => "unchanged",
     }
 }
 

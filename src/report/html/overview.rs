@@ -7,18 +7,20 @@ use askama::filters::HtmlSafe;
 
 use super::inline::{meaning, standing_name};
 use super::problem::Problem;
+use crate::model::drift::Coverage;
 use crate::model::{Cause, Map, Severity};
-use crate::publish::{Masked, Report};
-use crate::report::summary::severity_name;
+use crate::publish::{Masked, Report, WorkspaceSummary};
 
 /// The rest of a table starts folded, so that a keyboard can get past hundreds of workspaces.
 const MOST_UNFOLDED: usize = 10;
 
 pub struct Overview<'r> {
     /// The colour of the verdict.
-    pub tone: &'static str,
+    pub tone: Tone,
     /// Empty but for `check`.
     pub rulings: Table<'r>,
+    /// Empty without a baseline.
+    pub novelties: Table<'r>,
     severities: Table<'r>,
     pub causes: Table<'r>,
     /// Empty where the report has one workspace, with no name.
@@ -41,11 +43,26 @@ pub struct Row<'r> {
     pub name: &'r str,
     /// What the name means.
     hint: &'r str,
-    worst: Option<Severity>,
+    /// Why a count of 0 would not mean that a workspace is sound.
+    gap: Option<&'static str>,
+    broken: bool,
+    tone: Tone,
     pub problems: usize,
     destroyed: usize,
     /// The number of its first problem.
     first: usize,
+}
+
+/// How bad something is.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Tone {
+    #[default]
+    Clean,
+    /// Nothing was found, but not all was seen.
+    Plain,
+    Note,
+    Warning,
+    Error,
 }
 
 impl<'r> Overview<'r> {
@@ -56,25 +73,27 @@ impl<'r> Overview<'r> {
             problem.causes().into_iter().map(row)
         });
         let rulings = Table::new("ruling", [], problems, |problem| {
-            problem.standing().map(|standing| Row::named(standing_name(standing)))
+            problem.entry.standing().map(|standing| Row::named(standing_name(standing)))
         });
-        let all = report.workspaces.iter().map(|workspace| Row::named(workspace_name(&workspace.name)));
+        let novelties = Table::new("status", [], problems, |problem| problem.novelty().map(Row::named));
+        let all = report.workspaces.iter().map(Row::of_workspace);
         let mut workspaces = Table::new("workspace", all, problems, |problem| {
             [Row::named(workspace_name(problem.workspace()))]
         });
+        let tone = match &report.verdict {
+            Some(gate) if gate.passed => Tone::Clean,
+            Some(_) => Tone::Error,
+            None if report.run_failed => Tone::Error,
+            None => workspaces.rows.first().map_or(Tone::Plain, |worst| worst.tone),
+        };
         if workspaces.rows.iter().all(|row| row.name == workspace_name(&None)) {
             workspaces.rows.clear();
         }
-        let tone = match &report.verdict {
-            Some(gate) if gate.passed => "clean",
-            Some(_) => "error",
-            None => severities.rows.first().map_or("clean", Row::tone),
-        };
-        Self { tone, rulings, severities, causes, workspaces }
+        Self { tone, rulings, novelties, severities, causes, workspaces }
     }
 
     pub fn filters(&self) -> impl Iterator<Item = &Table<'r>> {
-        let tables = [&self.severities, &self.causes, &self.workspaces, &self.rulings];
+        let tables = [&self.severities, &self.causes, &self.workspaces, &self.rulings, &self.novelties];
         tables.into_iter().filter(|table| !table.rows.is_empty())
     }
 }
@@ -96,7 +115,7 @@ impl<'r> Table<'r> {
             rows_of(problem).into_iter().for_each(|row| rows.entry(row.name).or_insert(row).count(problem));
         }
         let mut rows: Vec<Row> = rows.into_values().collect();
-        rows.sort_by_key(|row| (Reverse((row.worst, row.destroyed, row.problems)), row.name));
+        rows.sort_by_key(|row| (Reverse((row.broken, row.tone, row.destroyed, row.problems)), row.name));
         Self { filter, rows }
     }
 
@@ -114,16 +133,43 @@ impl<'r> Row<'r> {
         Self { name, ..Self::default() }
     }
 
+    fn of_workspace(workspace: &'r WorkspaceSummary) -> Self {
+        let broken = workspace.error.is_some();
+        let gap = match (workspace.drift.as_ref().map(|search| search.coverage), &workspace.plan) {
+            _ if broken => Some("broken"),
+            (Some(Coverage::Full), _) => None,
+            (Some(Coverage::Partial), _) => Some("in part"),
+            (Some(Coverage::None), _) => Some("not checked"),
+            (None, Some(plan)) => plan.excerpt.as_ref().map(|_| "in part"),
+            (None, None) => Some("no plan"),
+        };
+        let tone = if broken { Tone::Error } else { gap.map_or(Tone::Clean, |_| Tone::Plain) };
+        Self { gap, broken, tone, ..Self::named(workspace_name(&workspace.name)) }
+    }
+
     fn count(&mut self, problem: &Problem) {
         if self.problems == 0 {
             self.first = problem.number;
         }
         self.problems += 1;
         self.destroyed += problem.entry.destroyed();
-        self.worst = self.worst.max(Some(problem.entry.severity()));
+        self.tone = self.tone.max(match problem.entry.severity() {
+            Severity::Note => Tone::Note,
+            Severity::Warning => Tone::Warning,
+            Severity::Error => Tone::Error,
+        });
     }
+}
 
-    fn tone(&self) -> &'static str {
-        self.worst.map_or("clean", severity_name)
+impl Tone {
+    /// The class that colours it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Tone::Clean => "clean",
+            Tone::Plain => "plain",
+            Tone::Note => "note",
+            Tone::Warning => "warning",
+            Tone::Error => "error",
+        }
     }
 }

@@ -5,10 +5,11 @@ use askama::filters::HtmlSafe;
 
 use super::chain::{Chain, chains};
 use super::difference::{Piece, compared};
-use super::inline::{Name, Prose, Tags, listed, meaning, standing_name};
+use super::inline::{Name, Prose, Tags, listed, meaning, novelty_name, standing_name};
 use crate::model::{Cause, Confidence};
 use crate::publish::{Comparison, Finding, Fix, Masked, Standing};
 use crate::report::entries::Entry;
+use crate::report::phrases::ruling_line;
 use crate::report::summary::{counted, evidence_place, severity_name};
 
 /// A longer list of alike objects starts folded.
@@ -43,19 +44,15 @@ impl<'r> Problem<'r> {
         self.entry.leads().iter().map(|finding| finding.cause).collect()
     }
 
-    /// The worst of its findings' standings with the gate.
-    pub fn standing(&self) -> Option<Standing> {
-        self.entry.findings().filter_map(Finding::standing).max()
+    /// How it stands against the baseline, if there is one.
+    pub fn novelty(&self) -> Option<&'static str> {
+        self.lead().novelty.map(novelty_name)
     }
 
     /// The headline's words after the address.
     fn happens(&self) -> &'r str {
         let lead = self.lead();
         lead.summary.strip_prefix(lead.address.as_deref().unwrap_or_default()).unwrap_or(&lead.summary)
-    }
-
-    fn holds_data(&self) -> bool {
-        self.entry.findings().any(|finding| finding.holds_data && finding.destroys())
     }
 
     fn chains(&self) -> Vec<Chain<'r>> {

@@ -86,6 +86,7 @@ class Report {
     byId("count").textContent = shown < matching ? `${total}, the first ${shown} shown` : total;
     byId("more").hidden = shown === matching;
     byId("more").textContent = `Show ${Math.min(this.page, matching - shown)} more`;
+    list.querySelectorAll(".long").forEach((long) => narrow(long, this.words));
     highlight(this.words, matching <= 5);
   }
 
@@ -127,6 +128,24 @@ class Report {
     const at = Array.prototype.indexOf.call(list.children, document.activeElement.closest(".problem"));
     if (at + by === list.childElementCount) this.extend(this.page);
     list.children[Math.max(at + by, 0)]?.firstElementChild.focus();
+  }
+}
+
+/** Where some items of a long list have all the words, hides the rest. A tree keeps the way to them. */
+function narrow(long, words) {
+  if (!words.length && !long.matches(".narrowed")) return;
+  const items = Array.from(long.querySelectorAll(":scope > li, .branch > ul > li"));
+  const matches = (item) => {
+    const text = folded(item.textContent);
+    return words.every((word) => text.includes(word));
+  };
+  const kept = new Set(items.filter(matches));
+  const narrowed = long.classList.toggle("narrowed", kept.size > 0 && kept.size < items.length);
+  const ended = new Set();
+  for (const item of items.reverse()) {
+    item.hidden = narrowed && !kept.has(item);
+    item.classList.toggle("last", narrowed && !ended.has(item.parentNode));
+    if (!item.hidden) ended.add(item.parentNode);
   }
 }
 
