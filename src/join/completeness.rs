@@ -103,8 +103,11 @@ impl Workspace {
             let prefix = crate::model::address::module_prefix(&path);
             let single = module.resources.iter().filter(|(_, resource)| !resource.meta.repeats());
             let addresses = single.filter_map(|(name, _)| format!("{prefix}{name}").parse::<Address>().ok());
-            unplanned
-                .extend(addresses.filter(|address| address.is_managed() && self.change(address).is_none()));
+            // The outline leaves out a `for_each` that has no references, so any instance will do.
+            let is_planned = |address: &Address| {
+                self.instances(&address.block()).iter().any(|at| self.change(at).is_some())
+            };
+            unplanned.extend(addresses.filter(|address| address.is_managed() && !is_planned(address)));
         }
         unplanned.sort();
         unplanned.dedup();

@@ -13,7 +13,7 @@ use super::path::AttrPath;
 pub enum NoiseKind {
     /// Null against an empty collection, an empty string, zero or false.
     Empty,
-    /// The same JSON document, written another way.
+    /// The same JSON document or value, written another way.
     Layout,
     /// The same elements of a set, in another order.
     Order,

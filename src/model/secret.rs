@@ -99,6 +99,9 @@ pub fn credentials_in(text: &str) -> Vec<Range<usize>> {
     for at in memchr::memmem::find_iter(text.as_bytes(), b"--") {
         found.extend(private_key(text, at).or_else(|| flag_credential(text, at)));
     }
+    for at in memchr::memmem::find_iter(text.as_bytes(), b"chpasswd") {
+        found.extend(login_passwords(text, at));
+    }
     found.retain(|range| !is_placeholder(&text[range.clone()]));
     found
 }
@@ -114,6 +117,7 @@ pub fn may_hold_credential(json: &str) -> bool {
     memchr::memchr3_iter(b'=', b':', b'>', json.as_bytes()).any(holds)
         || json.contains(" --")
         || json.contains("PRIVATE KEY")
+        || json.contains("chpasswd")
 }
 
 /// What programs and APIs write in the place of a secret.
@@ -194,6 +198,21 @@ fn private_key(text: &str, at: usize) -> Option<Range<usize>> {
     Some(start..start + body.find("-----END").unwrap_or(body.len()))
 }
 
+/// The `user:password` pairs that a script pipes to `chpasswd`, or that cloud-init lists under it.
+fn login_passwords(text: &str, at: usize) -> Vec<Range<usize>> {
+    const LINES: usize = 8;
+    let start = text[..at].rfind('\n').map_or(0, |end| end + 1);
+    let is_list = text[at..].starts_with("chpasswd:") || text[at..].starts_with("chpasswd <<");
+    let lines = text[start..].split_inclusive('\n').take(if is_list { LINES } else { 1 });
+    let scope = &text[start..start + lines.map(str::len).sum::<usize>()];
+    let password = |(colon, _): (usize, &str)| {
+        let rest = &scope[colon + 1..];
+        let length = rest.find(|c: char| c.is_whitespace() || c == '"' || c == '\'').unwrap_or(rest.len());
+        (!rest.starts_with("//")).then_some(start + colon + 1..start + colon + 1 + length)
+    };
+    scope.match_indices(':').filter_map(password).collect()
+}
+
 fn flag_credential(text: &str, at: usize) -> Option<Range<usize>> {
     let end = at + text[at..].bytes().take(80).take_while(|&byte| is_name_byte(byte)).count();
     let is_flag = text[..at].ends_with(' ') && text[end..].starts_with(' ') && !text[end..].starts_with(" -");
@@ -226,6 +245,8 @@ mod tests {
             "postgres://app:s3c@db/app",
             "<Password>s3c</Password>",
             "join --token s3c --verbose",
+            "echo 'ops:s3c' | chpasswd\necho a:b",
+            "chpasswd:\n  list: |\n    root:s3c\n",
         ] {
             let found: Vec<_> = credentials_in(text).into_iter().map(|range| &text[range]).collect();
             assert_eq!(found, ["s3c"], "{text}");

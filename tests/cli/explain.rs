@@ -169,3 +169,9 @@ fn completions_and_the_man_page_know_every_command() {
         assert!(["explain", "check", "drift", "fix"].iter().all(|name| text.contains(name)), "{arguments:?}");
     }
 }
+
+#[test]
+fn a_for_each_that_an_old_plan_hides_does_not_make_it_incomplete() {
+    let causes = run_in(&testdata("hidden-for-each"), &["--format", "json", "plan.json"]).causes();
+    assert!(causes.len() == 3 && !causes.concat().contains("incomplete-plan"), "{causes:?}");
+}

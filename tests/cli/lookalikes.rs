@@ -226,3 +226,23 @@ fn an_update_is_destructive_only_where_a_pack_says_so() {
     insta::assert_snapshot!(dropped.run(&[]).stdout);
     assert!(plan(json!([{"slot": "a", "size": 2}, {"slot": "b", "size": 1}])).findings().is_empty());
 }
+
+#[test]
+fn a_known_value_is_followed_through_a_function_only_where_its_source_changes() {
+    let config = "resource \"x_site\" \"s\" {}\nresource \"x_vm\" \"a\" {\n v = upper(x_site.s.host)\n}";
+    let plan = |host| {
+        let site = |host, tag| json!({"host": host, "tag": tag});
+        let plan =
+            replaced(json!("OLD"), json!("NEW")).change("x_site.s", "update", site(host, 1), site("new", 2));
+        plan.file("main.tf", config).findings()
+    };
+    assert_eq!(plan("old"), ["x_vm.a upstream-change v <- x_site.s"]);
+    assert_eq!(plan("new"), ["x_vm.a config-change v"]);
+}
+
+#[test]
+fn a_computed_value_beside_a_real_cause_is_not_called_unstable() {
+    let before = json!({"v": 1, "at": "2024-03-01"});
+    let plan = Plan::default().replace("x_vm.a", &["at", "v"], before, json!({"v": 2, "at": UNKNOWN}));
+    assert_eq!(plan.findings(), ["x_vm.a config-change v"]);
+}

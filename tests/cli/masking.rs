@@ -63,3 +63,9 @@ fn values_cannot_drive_a_terminal_or_a_ci_runner() {
     assert!(!shown.contains('\u{1b}') && !shown.contains("##[") && !shown.contains("\n::"), "{shown}");
     assert!(shown.contains("\\u001b[2J"));
 }
+
+#[test]
+fn a_script_in_base64_is_not_printed() {
+    let script = "YWdlbnQgLS13b3JrZXJzIDIgLS1hbnl0aGluZyBlbHNl";
+    assert!(!output(&with_copy("unrelated", json!(script))).contains(&script[..12]));
+}

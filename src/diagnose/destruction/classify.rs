@@ -4,9 +4,10 @@ use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use super::sources::Sources;
-use super::{equivalence, forcing, wording};
+use super::{forcing, wording};
 use crate::diagnose::Context;
 use crate::diagnose::diff::{Difference, DifferenceKind, differences};
+use crate::diagnose::equivalence;
 use crate::diagnose::gap::{self, Gap, is_configured};
 use crate::diagnose::origin::{self, Origin};
 use crate::knowledge::FactKind;
@@ -58,7 +59,14 @@ pub fn explain(context: &Context, sources: &Sources, change: &Change) -> Vec<Fin
         finding.action = Some(change.action);
         finding.label = finding.label.take().map(|label| format!("forces replacement: {label}"));
     }
-    let withheld = by_cause.remove(&Cause::Unexplained).unwrap_or_default();
+    let mut withheld = by_cause.remove(&Cause::Unexplained).unwrap_or_default();
+    // Beside another cause, an unknown with no source is as likely to be a computed value that follows it.
+    let is_guess = |verdicts: &Vec<(_, Verdict)>| {
+        verdicts.iter().all(|(_, verdict)| verdict.confidence == Confidence::Possible)
+    };
+    if findings.len() + by_cause.len() > 1 && by_cause.get(&Cause::UnstableValue).is_some_and(is_guess) {
+        withheld.extend(by_cause.remove(&Cause::UnstableValue).unwrap_or_default());
+    }
     for (cause, verdicts) in by_cause {
         let finding = wording::finding(context, change, cause, &verdicts);
         match findings.iter_mut().find(|earlier| earlier.cause == cause) {

@@ -6,7 +6,7 @@ use std::cell::OnceCell;
 use super::classify::Verdict;
 use super::values::Values;
 use crate::diagnose::Context;
-use crate::diagnose::diff::{Difference, differences};
+use crate::diagnose::diff::{Difference, DifferenceKind, differences};
 use crate::join::trace::{Trace, trace_path};
 use crate::model::plan::PlanForm;
 use crate::model::{Action, Address, AttrPath, Cause, Change, Confidence, Evidence, Map, Mode, Set, Value};
@@ -235,8 +235,19 @@ impl<'w> Sources<'w> {
                             workspace.change(address).filter(|source| source.action != Action::NoOp)?;
                         let changed =
                             differences(attribute, source.before.at(attribute), source.after.at(attribute));
-                        let verdict = Verdict::new(Cause::UpstreamChange, Confidence::Certain);
-                        changed.iter().any(|changed| brings(changed.after)).then(|| verdict.from(address))
+                        let verdict =
+                            |confidence| Verdict::new(Cause::UpstreamChange, confidence).from(address);
+                        if changed.iter().any(|changed| brings(changed.after)) {
+                            return Some(verdict(Confidence::Certain));
+                        }
+                        // A function on the way may leave nothing of the new value to recognise.
+                        let is_reworked = !attribute.is_empty()
+                            && changed.iter().any(|changed| {
+                                changed.kind != DifferenceKind::Emptiness
+                                    && !changed.after.has_unknown()
+                                    && !is_part_of(changed.after, difference.before)
+                            });
+                        is_reworked.then(|| verdict(Confidence::Likely))
                     }
                 })
             })

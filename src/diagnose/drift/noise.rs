@@ -7,6 +7,7 @@ use super::sources::{Source, Versions};
 use crate::diagnose::Context;
 use crate::diagnose::diff::{Difference, DifferenceKind, compatible, differences};
 use crate::knowledge::{Fact, FactKind};
+use crate::diagnose::equivalence::spelling;
 use crate::model::drift::NoiseKind;
 use crate::model::schema::Shape;
 use crate::model::{AttrPath, Change, Object, Step, Value};
@@ -73,6 +74,9 @@ impl Sifter<'_, '_> {
             NoiseKind::Order
         } else if let Some(kind) = self.inside_document(difference) {
             kind
+        } else if spelling(difference.before, difference.after).is_some() && self.outlook.leaves_alone(path) {
+            // The API respelled it, and the provider sees nothing to put back.
+            NoiseKind::Layout
         } else if self.has_fact(FactKind::Counter, path) {
             NoiseKind::Counter
         } else if self.has_fact(FactKind::Mirror, path) && self.is_repeated(difference) {

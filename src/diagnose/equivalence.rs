@@ -20,7 +20,7 @@ pub fn spelling(old: &Value, new: &Value) -> Option<&'static str> {
     fn same<T: PartialEq>(old: Option<T>, new: Option<T>) -> bool {
         old.is_some() && old == new
     }
-    let tests: [(bool, &'static str); 10] = [
+    let tests: [(bool, &'static str); 11] = [
         (old.replace("\r\n", "\n") == new.replace("\r\n", "\n"), "they differ only in their line ends"),
         (old.split_whitespace().eq(new.split_whitespace()), "they differ only in white space"),
         (old.trim().to_lowercase() == new.trim().to_lowercase(), "they differ only in letter case"),
@@ -35,6 +35,7 @@ pub fn spelling(old: &Value, new: &Value) -> Option<&'static str> {
             "they are one moment, written in two ways",
         ),
         (either(qualifies), "one is the full identifier and the other its short form"),
+        (either(is_protocol_number), "they are one IP protocol, by name and by number"),
         (either(encodes), "one is the base64 form of the other"),
         (same(public_key(old), public_key(new)), "they are one public key, with different comments"),
     ];
@@ -67,6 +68,11 @@ fn qualifies(long: &str, short: &str) -> bool {
         && is_identifier
         && !long.contains(char::is_whitespace)
         && !prefix.starts_with('.')
+}
+
+fn is_protocol_number(name: &str, number: &str) -> bool {
+    let protocols = [("icmp", "1"), ("tcp", "6"), ("udp", "17"), ("icmpv6", "58"), ("all", "-1")];
+    protocols.iter().any(|known| name.eq_ignore_ascii_case(known.0) && number == known.1)
 }
 
 fn encodes(encoded: &str, plain: &str) -> bool {
@@ -138,6 +144,7 @@ mod tests {
         for (old, new) in [
             ("a\r\nb", "a\nb"),
             ("UTF8", "utf8"),
+            ("TCP", "6"),
             ("example.com.", "example.com"),
             ("1Gi", "1024Mi"),
             ("1h30m", "5400s"),
