@@ -143,8 +143,10 @@ fn signs(context: &Context, address: &Address, stored: &Value) -> Vec<(Confidenc
             Some((Confidence::Likely, by_plan))
         }
         (2.., ..) => Some((Confidence::Likely, by_pack)),
-        // One null default may also be one that a newer provider added.
-        (1, ..) => Some((Confidence::Possible, by_pack)),
+        // One null default may also be one that a newer provider added, and a gap is no evidence for itself.
+        (1, ..) if change.is_none_or(|change| !change.replace_paths.contains(by_pack[0])) => {
+            Some((Confidence::Possible, by_pack))
+        }
         (_, MANY_ADDITIONS.., None) => Some((Confidence::Possible, by_plan)),
         _ => None,
     };

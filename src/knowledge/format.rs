@@ -59,7 +59,7 @@ pub struct Fact {
     pub since: Option<String>,
     /// The first provider version of which this is no longer true.
     pub fixed_in: Option<String>,
-    /// The default, or the value that an import makes up, as text.
+    /// As text: the default, the value that an import makes up, or the one new value that loses data.
     pub value: Option<String>,
     /// The reason, as a clause that starts in lower case and has no full stop.
     pub why: Option<String>,

@@ -14,12 +14,14 @@ use crate::model::expr::{Expr, ExprKind};
 use crate::model::reply::ReplyContent;
 use crate::model::schema::Field;
 use crate::model::secret::{credentials_in, is_credential_name, is_placeholder, may_hold_credential};
-use crate::model::{Address, AttrPath, Attributes, Map, Plan, Set, Value};
+use crate::model::{Address, AttrPath, Attributes, Change, Map, Plan, Set, Value};
 
 #[derive(Debug, Default)]
 pub struct Secrets {
     /// Masked wherever they occur.
     pub(super) strings: Set<String>,
+    /// Too short for that, and masked where a value is exactly one of them.
+    pub(super) short: Set<String>,
     /// Paths that an input, a schema or a pack marks.
     marked: Map<Address, Vec<AttrPath>>,
     marked_in_type: Map<String, Vec<AttrPath>>,
@@ -45,6 +47,9 @@ impl Secrets {
 
     fn add(&mut self, secret: &str) {
         let secret = secret.trim();
+        if (4..MIN_LENGTH).contains(&secret.len()) && !is_placeholder(secret) {
+            self.short.insert(secret.into());
+        }
         if secret.len() < MIN_LENGTH || is_placeholder(secret) || !self.strings.insert(secret.into()) {
             return;
         }
@@ -155,6 +160,7 @@ impl Collector<'_> {
         for change in plan.changes.iter().chain(&plan.drift) {
             self.object(&change.address, &change.before);
             self.object(&change.address, &change.after);
+            self.unmarked_by_author(change);
             // Text shows the id that a secret was imported by, and withholds the secret itself.
             if let Some(id) = change.importing.as_ref().and_then(|importing| importing.id.as_deref())
                 && change.before.value().any(&|value| *value == Value::Withheld)
@@ -173,6 +179,20 @@ impl Collector<'_> {
         for (name, value) in &plan.variables {
             let declared = plan.outline.as_ref().and_then(|outline| outline.root.variables.get(name));
             self.named(name, declared.is_some_and(|variable| variable.sensitive), value);
+        }
+    }
+
+    /// `nonsensitive()` takes the mark off a sensitive variable, which hides its old value too.
+    fn unmarked_by_author(&mut self, change: &Change) {
+        let variables = self.workspace.configuration().map(|config| &config.root.variables);
+        let Some(variables) = variables.filter(|all| all.values().any(|variable| variable.sensitive)) else {
+            return;
+        };
+        for path in &change.replace_paths {
+            let fed_by = trace_path(self.workspace, &change.address, path).root_variables;
+            if fed_by.iter().any(|name| variables.get(name).is_some_and(|variable| variable.sensitive)) {
+                self.secrets.marked.entry(change.address.clone()).or_default().push(path.clone());
+            }
         }
     }
 

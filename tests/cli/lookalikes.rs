@@ -246,3 +246,22 @@ fn a_computed_value_beside_a_real_cause_is_not_called_unstable() {
     let plan = Plan::default().replace("x_vm.a", &["at", "v"], before, json!({"v": 2, "at": UNKNOWN}));
     assert_eq!(plan.findings(), ["x_vm.a config-change v"]);
 }
+
+#[test]
+fn a_json_document_is_compared_inside() {
+    let old = json!(r#"{"cpu":0,"env":["a","b"]}"#);
+    assert_eq!(
+        replaced(old.clone(), json!(r#"{"env":["a","b"]}"#)).findings(),
+        ["x_vm.a equivalent-value v"]
+    );
+    assert_eq!(replaced(old.clone(), json!(r#"{"env":["b","a"]}"#)).findings(), ["x_vm.a reordered v"]);
+    assert_eq!(replaced(old, json!(r#"{"env":["b","c"]}"#)).findings(), ["x_vm.a config-change v"]);
+}
+
+#[test]
+fn a_fact_with_a_value_makes_only_that_value_destructive() {
+    let days = |days| json!({"backup_retention_period": days});
+    let plan = |after| Plan::default().change("aws_db_instance.a", "update", days(7), days(after)).findings();
+    assert_eq!(plan(0), ["aws_db_instance.a destructive-update backup_retention_period"]);
+    assert!(plan(14).is_empty());
+}

@@ -120,7 +120,7 @@ impl Judge<'_, '_> {
         if let Some(how) = equivalence::spelling(before, after) {
             return Some(equivalent(how));
         }
-        if let Some(verdict) = self.changed_outside(difference) {
+        if let Some(verdict) = inside_document(before, after).or_else(|| self.changed_outside(difference)) {
             return Some(verdict);
         }
         if self.import_left_out(difference) {
@@ -211,6 +211,21 @@ impl Judge<'_, '_> {
             Some(Verdict { evidence: Some(evidence), earlier: Some(undone.after.clone()), ..verdict })
         })
     }
+}
+
+/// Two JSON documents that differ only in order, and in empty members that an API adds.
+fn inside_document(before: &Value, after: &Value) -> Option<Verdict> {
+    let (before, after) = (before.embedded_json()?, after.embedded_json()?);
+    let mut inside = differences(&AttrPath::default(), &before, &after);
+    inside.retain(|inner| !(inner.before.is_zero() && inner.after.is_empty()));
+    if inside.is_empty() {
+        let how = "the JSON documents differ only in members that are empty, false or zero";
+        return Some(Verdict::new(Cause::EquivalentValue, Confidence::Likely).saying(how));
+    }
+    inside
+        .iter()
+        .all(|inner| inner.kind == DifferenceKind::Reordered)
+        .then(|| Verdict::new(Cause::Reordered, Confidence::Likely))
 }
 
 /// Text shows that a sensitive value changes, and not how.

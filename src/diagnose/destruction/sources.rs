@@ -198,7 +198,7 @@ impl<'w> Sources<'w> {
         }
         let name = difference.path.last_name();
         let makes_it = |source: &&&Change| {
-            source.action == Action::Replace
+            source.address != change.address
                 && source.after.value().members().any(|(made, value)| {
                     *value == Value::Withheld
                         && made.contains('_')

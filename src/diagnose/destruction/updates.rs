@@ -53,7 +53,13 @@ pub fn destructive(context: &Context, change: &Change) -> Option<Finding> {
 }
 
 fn harm<'w>(context: &Context<'w>, change: &Change, difference: &Difference) -> Option<&'w Fact> {
-    let fact = |kind| context.fact(&change.address, kind, &difference.path);
+    let fact = |kind| {
+        let fact = context.fact(&change.address, kind, &difference.path)?;
+        fact.value
+            .as_deref()
+            .is_none_or(|harmful| difference.after.scalar_text() == Some(harmful))
+            .then_some(fact)
+    };
     match difference.kind {
         DifferenceKind::Emptiness | DifferenceKind::Reordered => None,
         DifferenceKind::Removed | DifferenceKind::ElementRemoved if !difference.before.is_zero() => {

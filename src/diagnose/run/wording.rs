@@ -76,7 +76,7 @@ const REFUSALS: &[(&str, Option<u16>)] = &[
     ("permissiondenied", Some(403)),
     ("not authorized", Some(403)),
     ("too many requests", Some(429)),
-    ("rate limit exceeded", Some(429)),
+    ("rate limit", Some(429)),
     ("rate exceeded", Some(429)),
     ("throttling", Some(429)),
     ("internal server error", Some(500)),
@@ -102,7 +102,7 @@ const MALFORMED: &[&str] = &[
 const ABOUT_A_REPLY: &[&str] = &["respons", "decod", "unmarshal", "body", "reading", "retrieving", "getting"];
 
 static STATUS: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let lead = r"(?:status|code|http(?:/[0-9.]+)?|error|response|got|received|returned)[ :=(\[\x22']{0,4}";
+    let lead = r"(?:status|code|http(?:/[0-9.]+)?|error|response|got|received|returned|://[^ ]+:? )[ :=(\[\x22']{0,4}";
     let name = "bad request|unauthorized|forbidden|not found|method not allowed|conflict|unprocessable|too many|\
                 internal server|not implemented|bad gateway|service (?:temporarily )?unavailable|gateway time";
     Regex::new(&format!(r"{lead}([45][0-9][0-9])(?:$|[ ,:;)\]}}\x22']|\.(?:$| ))|(?:^|[ (\[>\x22])([45][0-9][0-9])[ :(-]+(?:{name})")).ok()
@@ -211,6 +211,7 @@ mod tests {
                 503,
             ),
             ("POST https://api.example.com/v2/droplets: 422 Unprocessable Entity", 422),
+            ("GET https://api.example.com/repos/a: 403 slow down", 403),
             ("<html><head><title>502 Bad Gateway</title></head></html>", 502),
             ("status code 400: json: cannot unmarshal string into Go value of type int", 400),
         ] {
