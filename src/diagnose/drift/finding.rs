@@ -97,7 +97,7 @@ pub fn changed(
         confidence,
         paths: paths_of(&kept),
         headline: Some(headline),
-        label: Some("the real object no longer has what it had".into()),
+        label: Some("changed outside Terraform".into()),
         comparisons: kept.iter().map(compare).collect(),
         evidence: vec![evidence],
         remedies: remedies(context, address, &outlook, &kept),
