@@ -1,5 +1,7 @@
 //! What counts as drift, and what the report says of it.
 
+#![allow(clippy::unwrap_used, reason = "the helpers of a test may panic too")]
+
 use serde_json::{Value, json};
 
 use crate::support::{Run, folder_with, run_in, testdata};

@@ -1,5 +1,7 @@
 //! Drift over many workspaces: trees, stored reports, baselines and refreshes.
 
+#![allow(clippy::unwrap_used, reason = "the helpers of a test may panic too")]
+
 use serde_json::{Value, json};
 
 use crate::drift::{entry, plan, state};

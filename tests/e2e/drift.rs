@@ -1,5 +1,7 @@
 //! `drift --recursive --refresh` over real workspaces.
 
+#![allow(clippy::unwrap_used, reason = "the helpers of a test may panic too")]
+
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
