@@ -140,7 +140,7 @@ fn reference(name: &str, address: &str) -> Item {
 }
 
 /// The module's file of this name; or else the one that declares `near`; or else a new one.
-fn file_for(
+pub fn file_for(
     stack: &Stack,
     home: &[ModuleStep],
     name: &str,

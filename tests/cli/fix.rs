@@ -213,7 +213,16 @@ fn a_module_that_is_called_twice_is_not_edited_for_one_call() {
     let change = replaced("module.x.t_vm.a", json!({"zone": "Z1"}), json!({"zone": "z1"}));
     let changes = [change, unchanged("module.y.t_vm.a", json!({"zone": "z1"}))];
     let literal = Stack::new(&[("main.tf", main), ("m/main.tf", &vm("  zone = \"z1\"\n"))], &changes);
-    assert!(literal.refused().contains("need different values"));
+    assert_eq!(
+        literal.written(&[], "main.tf"),
+        main.replacen("\"./m\"\n", "\"./m\"\n  a_zone = \"Z1\"\n", 1)
+    );
+    assert_eq!(
+        literal.read("m/main.tf"),
+        vm("  zone = var.a_zone\n") + "\nvariable \"a_zone\" {\n  default = \"z1\"\n}\n"
+    );
+    let computed = Stack::new(&[("main.tf", main), ("m/main.tf", &vm("  zone = f()\n"))], &changes);
+    assert!(computed.refused().contains("need different values"));
 
     let module = vm("  zone = var.zone\n") + "variable \"zone\" { default = \"z1\" }\n";
     let by_input = Stack::new(&[("main.tf", main), ("m/main.tf", &module)], &changes);

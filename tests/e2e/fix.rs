@@ -284,3 +284,30 @@ fn an_item_leaves_a_list_of_module_calls() {
     let run = lab.tfsleuth(&[&FIX[..], &["--unsafe", "--write"]].concat());
     assert_eq!(lab.plan(), ["module.m[1].random_pet.a"], "{}", run.stderr);
 }
+
+#[test]
+#[ignore = "needs .ci/install-lab"]
+fn module_calls_get_their_own_omitted_values() {
+    let main = r#"module "m" {
+  source   = "./m"
+  for_each = toset(["x", "y"])
+}
+
+module "n" {
+  source = "./m"
+}
+
+import {
+  for_each = { x = "one-,AAAAAA", y = "AAAAAQ" }
+  to       = module.m[each.key].random_id.a
+  id       = each.value
+}
+
+import {
+  to = module.n.random_id.a
+  id = "two-,AAAAAg"
+}
+"#;
+    let module = "resource \"random_id\" \"a\" {\n  byte_length = 4\n}\n";
+    mend(&Lab::new("terraform", &[("main.tf", main), ("m/main.tf", module)]), &[]);
+}

@@ -13,6 +13,9 @@ use crate::publish::{self, FixKind, Masked};
 /// Longer lists end in a count.
 const MOST_NAMED: usize = 5;
 
+/// A label, and the lines below the names of the objects.
+type Story = (&'static str, Vec<String>);
+
 pub struct Account<'a> {
     pub subject: &'a Subject<'a>,
     /// The subject's findings, masked.
@@ -54,7 +57,7 @@ impl Account<'_> {
 
     /// Findings with the same story are told once. Returns how many stories there were.
     fn tell_unfixed(&self, outcomes: &[Outcome], root_is_settled: impl Fn(&Finding) -> bool) -> usize {
-        let mut stories: Vec<((&str, Vec<String>), Vec<usize>)> = Vec::new();
+        let mut stories: Vec<(Story, Vec<usize>)> = Vec::new();
         let mut positions = Map::default();
         for (position, (finding, outcome)) in self.subject.findings.iter().zip(outcomes).enumerate() {
             let published = &self.published[position];

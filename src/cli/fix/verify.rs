@@ -2,6 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstyle::AnsiColor;
 use anyhow::{Context, Result, bail, ensure};
@@ -19,6 +20,8 @@ use crate::redact::Redactor;
 /// Options that would write a file, take a lock, or plan something other than the configuration.
 const REFUSED_OPTIONS: [&str; 7] =
     ["out", "state-out", "backup", "generate-config-out", "lock", "destroy", "refresh-only"];
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// What the plans showed, as (label, text).
 #[derive(Default)]
@@ -152,6 +155,9 @@ impl<'a> Planner<'a> {
             "--verify does not plan with a `cloud` or `remote` backend, which could upload the copy and run it there"
         );
         let program = Program::find(args.inputs.terraform.as_deref(), Tool::of_folder(root))?;
+        // An interrupt reaches the program too. Outliving it lets the copy, which holds the state, be removed.
+        ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))
+            .context("cannot catch interrupts")?;
         let scratch = Scratch::copy(subject.config, root, &args.plan_options)?;
         let planner = Self { program, scratch, options: &args.plan_options, redactor: subject.redactor };
         if !root.join(".terraform").exists() && std::env::var_os("TF_DATA_DIR").is_none() {
@@ -190,11 +196,17 @@ impl<'a> Planner<'a> {
     }
 
     fn run<'s>(&self, arguments: impl IntoIterator<Item = &'s OsStr>) -> Result<Result<Vec<u8>, String>> {
+        let go_on = || {
+            ensure!(!INTERRUPTED.load(Ordering::Relaxed), "interrupted, so nothing was changed");
+            Ok(())
+        };
+        go_on()?;
         let mut command = self.program.command(&self.scratch.root());
         let done = command
             .args(arguments)
             .output()
             .with_context(|| format!("cannot start {}", self.program.0.display()))?;
+        go_on()?;
         if done.status.success() {
             return Ok(Ok(done.stdout));
         }

@@ -45,7 +45,7 @@ pub fn by_key(stack: &Stack, site: &Site, values: BTreeMap<String, Value>) -> Op
     put(stack, site, site.syntax.expression(&lookup))
 }
 
-fn put(stack: &Stack, site: &Site, text: String) -> Option<Vec<Edit>> {
+pub fn put(stack: &Stack, site: &Site, text: String) -> Option<Vec<Edit>> {
     Some(vec![match &site.spot {
         Spot::Absent(into, name) => {
             Edit::Insert(into.clone(), Item::Argument(name.clone(), Written::Source(text)))
