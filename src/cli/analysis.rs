@@ -40,22 +40,33 @@ fn context<'a>(workspace: &'a Workspace, setup: &'a Setup, command: Command) -> 
 
 impl<'k> Analysis<'k> {
     pub fn new(loader: Loader, setup: &'k Setup, command: Command, only: &[AddressPattern]) -> Self {
-        let Loader { mut inputs, mut kinds, look_nearby, .. } = loader;
+        let Loader { mut inputs, mut kinds, look_nearby, is_one_of_many, .. } = loader;
         let workspaces = assemble(&mut inputs, |inputs| look_nearby.then(|| load::nearby(inputs)).flatten());
         kinds.resize(inputs.names.len(), vec!["configuration"]);
         let knowledge = &setup.knowledge;
         let diagnose = |workspace| diagnose(&context(workspace, setup, command));
-        // The search for secrets is the one pass over every value, so it runs beside the rules.
-        let (secrets, mut diagnoses) = std::thread::scope(|scope| {
-            let worker = std::thread::Builder::new().stack_size(super::STACK_SIZE);
-            let search = worker.spawn_scoped(scope, || Secrets::of(&workspaces, knowledge));
-            let diagnoses: Vec<Diagnosis> = workspaces.iter().map(diagnose).collect();
-            let secrets = match search {
-                Ok(search) => search.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-                Err(_) => Secrets::of(&workspaces, knowledge),
-            };
-            (secrets, diagnoses)
-        });
+        let diagnose_all = || workspaces.iter().map(diagnose).collect::<Vec<Diagnosis>>();
+        let search = || Secrets::of(&workspaces, knowledge);
+        let (secrets, mut diagnoses) = if is_one_of_many {
+            // Most workspaces of a tree are clean, and then nothing from inside their files is printed.
+            let diagnoses = diagnose_all();
+            let is_silent =
+                |diagnosis: &Diagnosis| diagnosis.findings.is_empty() && diagnosis.notices.is_empty();
+            let prints = setup.lists_noise || !inputs.notices.is_empty() || !diagnoses.iter().all(is_silent);
+            (if prints { search() } else { Secrets::default() }, diagnoses)
+        } else {
+            // The search for secrets is the one pass over every value, so it runs beside the rules.
+            std::thread::scope(|scope| {
+                let worker =
+                    std::thread::Builder::new().stack_size(super::STACK_SIZE).spawn_scoped(scope, search);
+                let diagnoses = diagnose_all();
+                let secrets = match worker {
+                    Ok(worker) => worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                    Err(_) => search(),
+                };
+                (secrets, diagnoses)
+            })
+        };
         diagnoses.iter_mut().for_each(|diagnosis| setup.settings.grade(&mut diagnosis.findings));
         let mut notices = inputs.notices;
         notices.extend(diagnoses.iter_mut().flat_map(|diagnosis| std::mem::take(&mut diagnosis.notices)));

@@ -33,6 +33,8 @@ pub struct Loader {
     pub kinds: Vec<Vec<&'static str>>,
     /// Whether the current folder's configuration may stand in where none was given.
     pub look_nearby: bool,
+    /// It is one workspace of a tree, and has no error to print.
+    pub is_one_of_many: bool,
 }
 
 /// Reads the inputs of a command line.

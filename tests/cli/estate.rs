@@ -5,7 +5,7 @@
 use serde_json::{Value, json};
 
 use crate::drift::{entry, plan, state};
-use crate::support::{Run, folder_with, run_in};
+use crate::support::{Run, folder_with, run_in, testdata};
 
 const RESOURCE: &str = "resource \"t_vm\" \"a\" {}\n";
 
@@ -75,6 +75,13 @@ fn a_tree_is_searched_by_content() {
     ];
     assert_eq!(standing(&run), expected);
     assert_eq!(run.code, 2);
+}
+
+#[test]
+fn secrets_stay_masked_in_a_tree() {
+    let run = run_in(&testdata("aws-drift-two-states"), &["drift", "--recursive", ".", "--format", "json"]);
+    assert!(run.causes().contains(&"aws_ssm_parameter.db_password outside-change".into()));
+    assert!(!run.stdout.contains("Harbour-Fig") && !run.stdout.contains("Lantern-Moss"));
 }
 
 #[test]

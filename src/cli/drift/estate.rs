@@ -119,6 +119,7 @@ impl Survey<'_> {
     }
 
     fn part(&self, unit: &Unit, loader: Loader, error: Option<&anyhow::Error>) -> Part {
+        let loader = Loader { is_one_of_many: error.is_none(), ..loader };
         let mut analysis = Analysis::new(loader, self.setup, Command::Drift, &self.inputs.address);
         // As a finding, it also reaches the formats that have nothing else.
         for findings in analysis.diagnoses.iter_mut().map(|diagnosis| &mut diagnosis.findings) {
