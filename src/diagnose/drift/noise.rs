@@ -74,8 +74,7 @@ impl Sifter<'_, '_> {
             NoiseKind::Order
         } else if let Some(kind) = self.inside_document(difference) {
             kind
-        } else if spelling(difference.before, difference.after).is_some() && self.outlook.leaves_alone(path) {
-            // The API respelled it, and the provider sees nothing to put back.
+        } else if self.is_respelled(difference) {
             NoiseKind::Layout
         } else if self.has_fact(FactKind::Counter, path) {
             NoiseKind::Counter
@@ -107,6 +106,14 @@ impl Sifter<'_, '_> {
         let is_element = matches!(kind, DifferenceKind::ElementAdded | DifferenceKind::ElementRemoved);
         let is_blank = |value: &Value| is_blank(value) || (!self.versions.is_exact() && value.is_zero());
         !is_entry && !is_element && is_blank(before) && is_blank(after)
+    }
+
+    /// The API spells it another way, and the provider sees nothing to put back.
+    fn is_respelled(&self, Difference { path, before, after, .. }: &Difference) -> bool {
+        !before.is_empty()
+            && !after.is_empty()
+            && spelling(before, after).is_some()
+            && self.outlook.leaves_alone(path)
     }
 
     /// Terraform writes a set in one fixed order, so in its JSON equal elements move only in a list.

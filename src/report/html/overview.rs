@@ -143,7 +143,14 @@ impl<'r> Row<'r> {
             (None, Some(plan)) => plan.excerpt.as_ref().map(|_| "in part"),
             (None, None) => Some("no plan"),
         };
-        let tone = if broken { Tone::Error } else { gap.map_or(Tone::Clean, |_| Tone::Plain) };
+        // `--address` can leave out every finding of a plan that destroys something.
+        let destroys =
+            workspace.drift.is_none() && workspace.plan.as_ref().is_some_and(|plan| plan.destroyed() > 0);
+        let tone = match (broken, gap.is_some() || destroys) {
+            (true, _) => Tone::Error,
+            (false, true) => Tone::Plain,
+            (false, false) => Tone::Clean,
+        };
         Self { gap, broken, tone, ..Self::named(workspace_name(&workspace.name)) }
     }
 
