@@ -5,6 +5,7 @@ use super::settings::Setup;
 use crate::diagnose::{Context, Diagnosis, Focus, diagnose};
 use crate::fix::propose;
 use crate::join::{Workspace, assemble};
+use crate::model::parallel::both;
 use crate::model::pattern::AddressPattern;
 use crate::model::{Address, Cause, Finding, Set};
 use crate::publish::{Command, FORMAT_VERSION, Input, Masked, Publisher, Report, add_noise, attach_patches};
@@ -56,16 +57,8 @@ impl<'k> Analysis<'k> {
             (if prints { search() } else { Secrets::default() }, diagnoses)
         } else {
             // The search for secrets is the one pass over every value, so it runs beside the rules.
-            std::thread::scope(|scope| {
-                let worker =
-                    std::thread::Builder::new().stack_size(super::STACK_SIZE).spawn_scoped(scope, search);
-                let diagnoses = diagnose_all();
-                let secrets = match worker {
-                    Ok(worker) => worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-                    Err(_) => search(),
-                };
-                (secrets, diagnoses)
-            })
+            let (diagnoses, secrets) = both(workspaces.iter().any(Workspace::is_large), diagnose_all, search);
+            (secrets, diagnoses)
         };
         diagnoses.iter_mut().for_each(|diagnosis| setup.settings.grade(&mut diagnosis.findings));
         let mut notices = inputs.notices;

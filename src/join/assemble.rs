@@ -7,7 +7,7 @@ use crate::model::config::Configuration;
 use crate::model::plan::PlanForm;
 use crate::model::schema::Schemas;
 use crate::model::transcript::Transcript;
-use crate::model::{Action, Address, Change, Document, InputId, Plan, Set, State};
+use crate::model::{Action, Address, Change, Document, InputId, Map, Plan, Set, State};
 
 /// What a command read.
 #[derive(Debug, Default)]
@@ -80,7 +80,10 @@ fn one_for_each_run(mut plans: Vec<Plan>, names: &[String]) -> Vec<Workspace> {
     for plan in plans {
         let joins = |workspace: &&mut Workspace| {
             workspace.plan.as_ref().is_some_and(|fuller| same_run(fuller, &plan))
-                && workspace.other_forms.iter().all(|other| other.form != plan.form)
+                && workspace
+                    .other_forms
+                    .iter()
+                    .all(|other| other.form != plan.form || other.input != plan.input)
         };
         match workspaces.iter_mut().find(joins) {
             Some(workspace) => {
@@ -113,7 +116,10 @@ fn actions(plan: &Plan) -> Set<(&Address, Action)> {
 }
 
 fn same_run(fuller: &Plan, other: &Plan) -> bool {
-    if fuller.form == other.form
+    // A debug log often holds the text that was saved beside it. JSON is never there twice.
+    let is_second_copy = other.form == PlanForm::Text && fuller.input != other.input;
+    if (fuller.form == other.form && !is_second_copy)
+        || has_other_ids(fuller, other)
         || (fuller.unit.is_some() && other.unit.is_some() && fuller.unit != other.unit)
     {
         return false;
@@ -123,6 +129,17 @@ fn same_run(fuller: &Plan, other: &Plan) -> bool {
     all == shown
         || (shown.is_subset(&all) && (failed || other.excerpt.is_some()))
         || (failed && all.is_subset(&shown))
+}
+
+/// Two environments made from one module have the same addresses.
+fn has_other_ids(fuller: &Plan, other: &Plan) -> bool {
+    let ids: Map<&Address, &str> =
+        recorded(other).filter_map(|(at, change)| Some((at, change.before.id()?))).collect();
+    let mut both = recorded(fuller)
+        .filter(|(_, change)| change.deposed.is_none())
+        .filter_map(|(at, change)| Some((*ids.get(at)?, change.before.id()?)))
+        .peekable();
+    both.peek().is_some() && both.all(|(one, other)| one != other)
 }
 
 /// Takes from a poorer form what only it shows.
@@ -167,8 +184,7 @@ fn recorded(plan: &Plan) -> impl Iterator<Item = (&Address, &Change)> {
 fn agreement(workspace: &Workspace, state: &State) -> Option<usize> {
     const ENOUGH: usize = 50;
     let plan = workspace.plan.as_ref()?;
-    let stored: crate::model::Map<_, _> =
-        state.objects.iter().map(|object| (&object.address, object)).collect();
+    let stored: Map<_, _> = state.objects.iter().map(|object| (&object.address, object)).collect();
     let agrees = |(address, change): &(&Address, &Change)| {
         stored.get(address).is_some_and(|object| match (object.attributes.id(), change.before.id()) {
             (Some(stored), Some(planned)) => stored == planned,
@@ -225,10 +241,9 @@ fn home_of<'w>(
                 .iter_mut()
                 .for_each(|workspace| workspace.name = workspace.name.take().or(unit_of(workspace)));
             workspaces.push(Workspace::default());
-            return workspaces.last_mut().map(|workspace| {
-                workspace.name = Some(unit.clone());
-                workspace
-            });
+            let added = workspaces.last_mut()?;
+            added.name = Some(unit.clone());
+            return Some(added);
         }
     }
     let named: Set<&Address> = transcript.events.iter().map(|event| &event.address).collect();
@@ -282,7 +297,13 @@ fn place_configuration(workspaces: &mut [Workspace], config: &Arc<Configuration>
     for workspace in workspaces {
         let (found, missing) = declared(workspace, config);
         let earlier = workspace.sources.as_ref().map(|earlier| declared(workspace, earlier).0);
-        if (found > 0 || missing == 0) && earlier.is_none_or(|earlier| found > earlier) {
+        // Before its moves are applied, a state has only the old addresses.
+        let was_moved = workspace.plan.is_none()
+            && config.root.moved.iter().any(|(from, _)| {
+                let from = from.to_string();
+                workspace.addresses().any(|address| address.as_str().starts_with(&from))
+            });
+        if (found > 0 || missing == 0 || was_moved) && earlier.is_none_or(|earlier| found > earlier) {
             workspace.sources = Some(Arc::clone(config));
             fits_any = true;
         }

@@ -77,6 +77,11 @@ impl Workspace {
         self.plan.as_ref().map_or(&[], |plan| &plan.changes)
     }
 
+    /// Whether it is worth a second thread.
+    pub fn is_large(&self) -> bool {
+        self.changes().len() + self.states.iter().map(|state| state.objects.len()).sum::<usize>() > 500
+    }
+
     pub fn drift(&self) -> &[Change] {
         self.plan.as_ref().map_or(&[], |plan| &plan.drift)
     }

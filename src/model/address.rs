@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 use std::fmt::{self, Write};
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::str::FromStr;
 use std::sync::Arc;
 
@@ -27,8 +27,9 @@ pub struct ModuleStep {
     pub key: Option<Key>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Parts {
+    /// Of everything but the spelling. Addresses are looked up far more often than they are made.
+    hash: u64,
     module: Vec<ModuleStep>,
     mode: Mode,
     type_name: String,
@@ -60,7 +61,28 @@ impl Address {
         let mut text = module_prefix(&module);
         text.extend([mode.prefix(), type_name, ".", name]);
         push_key(&mut text, key.as_ref());
-        Self(Arc::new(Parts { module, mode, type_name: type_name.into(), name: name.into(), key, text }))
+        Self::spelled(text, module, mode, type_name, name, key)
+    }
+
+    fn spelled(
+        text: String,
+        mut module: Vec<ModuleStep>,
+        mode: Mode,
+        type_name: &str,
+        name: &str,
+        key: Option<Key>,
+    ) -> Self {
+        module.shrink_to_fit();
+        let hash = foldhash::fast::FixedState::default().hash_one((&module, mode, type_name, name, &key));
+        Self(Arc::new(Parts {
+            hash,
+            module,
+            mode,
+            type_name: type_name.into(),
+            name: name.into(),
+            key,
+            text,
+        }))
     }
 
     /// Reads the address at the start of `text`, and returns what follows it.
@@ -76,8 +98,7 @@ impl Address {
             [Mode::Data, Mode::Ephemeral, Mode::Managed].into_iter().find_map(with_mode)?;
         let (key, rest) = optional_key(rest);
         let text = text[..text.len() - rest.len()].to_owned();
-        let parts = Parts { module, mode, type_name: type_name.into(), name: name.into(), key, text };
-        Some((Self(Arc::new(parts)), rest))
+        Some((Self::spelled(text, module, mode, type_name, name, key), rest))
     }
 
     pub fn as_str(&self) -> &str {
@@ -119,7 +140,8 @@ impl Address {
 
     /// The address with no instance key at any level. It names a block of the configuration.
     pub fn block(&self) -> String {
-        let mut text: String = self.module().iter().flat_map(|step| ["module.", &step.name, "."]).collect();
+        let mut text = String::with_capacity(self.as_str().len());
+        self.module().iter().for_each(|step| text.extend(["module.", &step.name, "."]));
         text.extend([self.mode().prefix(), self.type_name(), ".", self.name()]);
         text
     }
@@ -303,7 +325,7 @@ impl PartialOrd for Address {
 
 impl PartialEq for Address {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0) || self.identity() == other.identity()
+        self.0.hash == other.0.hash && (self.0.text == other.0.text || self.identity() == other.identity())
     }
 }
 
@@ -311,7 +333,7 @@ impl Eq for Address {}
 
 impl Hash for Address {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.identity().hash(state);
+        state.write_u64(self.0.hash);
     }
 }
 

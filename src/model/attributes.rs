@@ -81,6 +81,14 @@ impl Attributes {
         self.raw.as_ref().map(RawJson::text)
     }
 
+    /// Whether both are the same JSON text with the same marks, as the two sides of a no-op are.
+    pub fn repeats(&self, other: &Self) -> bool {
+        fn texts(side: &Attributes) -> [Option<&str>; 2] {
+            [&side.raw, &side.sensitive_mask].map(|json| json.as_ref().map(RawJson::text))
+        }
+        self.raw.is_some() && texts(self) == texts(other)
+    }
+
     /// The paths that the source marks as sensitive. The empty path marks everything.
     pub fn sensitive_paths(&self) -> Vec<AttrPath> {
         let mut paths = self.sensitive_paths.clone();

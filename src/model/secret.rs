@@ -60,9 +60,34 @@ const KEY_KINDS: &[&str] = &[
 /// Endings that count only as a word of their own: `admin_pass` and `adminPass`, not `bypass`.
 const WORDS: &[&str] = &["pass", "pwd", "pw", "psk", "sig"];
 
+/// For each last byte but one of a credential's name, a bit for each last byte.
+const LAST_PAIRS: [u32; 32] =
+    with_last_pairs(with_last_pairs(with_last_pairs([0; 32], ENDINGS), WORDS), &["key"]);
+
+const fn slot(byte: u8) -> usize {
+    (byte % 32) as usize
+}
+
+const fn with_last_pairs(mut pairs: [u32; 32], mut names: &[&str]) -> [u32; 32] {
+    while let [name, rest @ ..] = names {
+        if let [.., before, last] = name.as_bytes() {
+            pairs[slot(*before)] |= 1 << slot(*last);
+        }
+        names = rest;
+    }
+    pairs
+}
+
 /// Whether an attribute, field or header of this name holds a credential.
 pub fn is_credential_name(name: &str) -> bool {
-    // This runs on every key of a large plan, so it squashes the name's end without allocating.
+    // This runs on every key of a large plan. Most are ruled out by two bytes, and none allocates.
+    if let [.., before, last] = name.as_bytes()
+        && before.is_ascii_alphanumeric()
+        && last.is_ascii_alphanumeric()
+        && LAST_PAIRS[slot(*before)] & (1 << slot(*last)) == 0
+    {
+        return false;
+    }
     let mut buffer = [0; 24];
     let mut start = buffer.len();
     for byte in name.bytes().rev().filter(u8::is_ascii_alphanumeric).take(buffer.len()) {
@@ -109,10 +134,13 @@ pub fn credentials_in(text: &str) -> Vec<Range<usize>> {
 /// Whether the JSON text may hold a credential. False rules an object out without parsing it.
 pub fn may_hold_credential(json: &str) -> bool {
     let holds = |at: usize| {
+        if !is_credential_name(name_before(json, at).0) {
+            return url_password(json, at).is_some();
+        }
         let rest = json[at + 1..].trim_start();
         let empty =
             ["null", "true", "false", "\"\"", "[]", "{}"].iter().any(|nothing| rest.starts_with(nothing));
-        !empty && (is_credential_name(name_before(json, at).0) || url_password(json, at).is_some())
+        !empty
     };
     memchr::memchr3_iter(b'=', b':', b'>', json.as_bytes()).any(holds)
         || json.contains(" --")

@@ -25,7 +25,6 @@ pub struct Object {
     /// The provider's source without its host (`bpg/proxmox`), or a bare name in old states.
     pub provider: Option<String>,
     pub tainted: bool,
-    pub schema_version: Option<u64>,
     /// From a flat (version 3) state every scalar is a string. From text, nulls are left out.
     pub attributes: Attributes,
     /// The provider's own record, where that is JSON.
@@ -34,16 +33,7 @@ pub struct Object {
 
 impl Object {
     pub fn new(address: Address, attributes: Attributes, place: Place) -> Self {
-        Self {
-            address,
-            deposed: None,
-            place,
-            provider: None,
-            tainted: false,
-            schema_version: None,
-            attributes,
-            private: None,
-        }
+        Self { address, deposed: None, place, provider: None, tainted: false, attributes, private: None }
     }
 }
 

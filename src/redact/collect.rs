@@ -159,7 +159,9 @@ impl Collector<'_> {
     fn plan(&mut self, plan: &Plan) {
         for change in plan.changes.iter().chain(&plan.drift) {
             self.object(&change.address, &change.before);
-            self.object(&change.address, &change.after);
+            if !change.after.repeats(&change.before) {
+                self.object(&change.address, &change.after);
+            }
             self.unmarked_by_author(change);
             // Text shows the id that a secret was imported by, and withholds the secret itself.
             if let Some(id) = change.importing.as_ref().and_then(|importing| importing.id.as_deref())

@@ -2,13 +2,12 @@
 
 use std::ops::Range;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::model::Set;
 use crate::model::address::{is_identifier_char, quote};
+use crate::model::{Map, Set};
 
 /// A shorter secret would match ordinary words, so it is masked only where it stands.
 pub const MIN_LENGTH: usize = 8;
@@ -16,22 +15,30 @@ pub const MIN_LENGTH: usize = 8;
 const URL_RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 pub struct Matcher {
-    /// `None` where there were too many secrets to index, and then everything counts as one.
-    automaton: Option<AhoCorasick>,
-    /// Patterns from here on are fragments of base64.
-    first_encoded: usize,
+    /// Each way to write a secret, and whether it is a fragment of base64.
+    patterns: Map<Box<[u8]>, bool>,
+    /// Their lengths, by their first bytes. A report has little text to search, and with thousands
+    /// of secrets this is far quicker to build than an automaton.
+    lengths: Map<[u8; MIN_LENGTH], Vec<usize>>,
     spared: Set<String>,
 }
 
 impl Matcher {
     pub fn new(secrets: &Set<String>) -> Self {
-        let plain: Set<String> = secrets.iter().flat_map(|secret| spellings(secret)).collect();
-        let encoded: Set<String> = secrets.iter().flat_map(|secret| base64_fragments(secret)).collect();
-        // A report has little text to search, so the automaton that is quickest to build wins.
-        let mut builder = AhoCorasick::builder();
-        let automaton =
-            builder.kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(plain.iter().chain(&encoded)).ok();
-        Self { automaton, first_encoded: plain.len(), spared: Set::default() }
+        let mut matcher = Self { patterns: Map::default(), lengths: Map::default(), spared: Set::default() };
+        for secret in secrets {
+            let plain = spellings(secret).into_iter().map(|pattern| (pattern, false));
+            for (pattern, is_encoded) in plain.chain(base64_fragments(secret).map(|pattern| (pattern, true)))
+            {
+                let Some(start) = pattern.as_bytes().first_chunk() else { continue };
+                let lengths = matcher.lengths.entry(*start).or_default();
+                if !lengths.contains(&pattern.len()) {
+                    lengths.push(pattern.len());
+                }
+                matcher.patterns.insert(pattern.into_bytes().into(), is_encoded);
+            }
+        }
+        matcher
     }
 
     /// Keeps this name readable in prose and source text.
@@ -42,17 +49,26 @@ impl Matcher {
     }
 
     pub fn find(&self, text: &str) -> Vec<Range<usize>> {
-        let Some(automaton) = &self.automaton else { return std::iter::once(0..text.len()).collect() };
         let in_base64 = |c: char| c.is_ascii_alphanumeric() || matches!(c, '+' | '/' | '-' | '_');
-        let found = automaton.find_overlapping_iter(text).map(|found| {
-            // The characters at a fragment's edges hold bits of the secret too.
-            if found.pattern().as_usize() >= self.first_encoded {
-                widen(text, found.range(), in_base64)
-            } else {
-                found.range()
+        let mut found: Vec<Range<usize>> = Vec::new();
+        for (start, window) in text.as_bytes().array_windows().enumerate() {
+            for range in self.lengths.get(window).into_iter().flatten().map(|length| start..start + length) {
+                let is_covered =
+                    found.last().is_some_and(|last| last.end >= range.end && last.start <= start);
+                match text
+                    .as_bytes()
+                    .get(range.clone())
+                    .filter(|_| !is_covered)
+                    .and_then(|part| self.patterns.get(part))
+                {
+                    // The characters at a fragment's edges hold bits of the secret too.
+                    Some(true) => found.push(widen(text, range, in_base64)),
+                    Some(false) => found.push(range),
+                    None => {}
+                }
             }
-        });
-        found.collect()
+        }
+        found
     }
 
     pub fn find_outside_names(&self, text: &str) -> Vec<Range<usize>> {

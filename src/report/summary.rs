@@ -55,7 +55,9 @@ pub fn plan_line(report: &Report) -> Option<String> {
         total(|plan| plan.forget, "forget"),
     ];
     let parts: Vec<String> = parts.into_iter().flatten().collect();
-    Some(if parts.is_empty() { "no changes listed".into() } else { parts.join(", ") })
+    let counts = if parts.is_empty() { "no changes listed".into() } else { parts.join(", ") };
+    let is_excerpt = plans(report).any(|plan| plan.excerpt.is_some());
+    Some(if is_excerpt { format!("{counts} in the part that was given") } else { counts })
 }
 
 /// One line that says where things stand, and no more than the inputs show.

@@ -13,11 +13,11 @@ use super::discover::Unit;
 use super::process::Interrupt;
 use super::recognise::Kind;
 use super::refresh::Refresher;
-use crate::cli::STACK_SIZE;
 use crate::cli::analysis::{Analysis, UNMATCHED};
 use crate::cli::args::InputArgs;
 use crate::cli::load::Loader;
 use crate::cli::settings::Setup;
+use crate::model::parallel::STACK_SIZE;
 use crate::model::{Cause, Confidence, Document, Finding, Map, Severity};
 use crate::publish::{Command, Masked, Part, portable};
 

@@ -74,7 +74,7 @@ impl<'w> Side<'w> {
                 || AttrPath(path.steps().iter().filter(|step| step.name().is_some()).cloned().collect());
             match leaf.scalar_text() {
                 Some(text) if !text.is_empty() => {
-                    drop(side.leaves.entry(unindexed()).or_default().insert(text))
+                    side.leaves.entry(unindexed()).or_default().insert(text);
                 }
                 None if matches!(leaf, Value::Unknown | Value::Withheld) => side.unknown.push(unindexed()),
                 _ => {}

@@ -40,13 +40,22 @@ impl<'w> Values<'w> {
     /// What had `old`, or a part of it, and will not keep it. An id comes first, then the nearest module.
     pub fn losing(&self, asker: &Address, old: &Value) -> Vec<Holder<'w>> {
         let lost = self.lost.get_or_init(|| self.index_lost());
+        // Copies of one module in several accounts or regions have objects with the same id.
+        let id_of =
+            |address: &Address| self.context.workspace.change(address).and_then(|change| change.before.id());
+        let is_itself = |holder: &Holder| {
+            holder.address == asker
+                || (holder.address.name() == asker.name()
+                    && holder.address.type_name() == asker.type_name()
+                    && id_of(holder.address).is_some()
+                    && id_of(holder.address) == id_of(asker))
+        };
         let mut found: Vec<Holder> = Vec::new();
         old.for_each_leaf(&mut |_, leaf| {
             for piece in leaf.scalar_text().into_iter().flat_map(pieces) {
                 if found.len() < MOST_HOLDERS {
-                    let others =
-                        lost.get(piece).into_iter().flatten().filter(|holder| holder.address != asker);
-                    found.extend(others.take(MOST_HOLDERS).cloned());
+                    let holders = lost.get(piece).into_iter().flatten().take(MOST_HOLDERS);
+                    found.extend(holders.filter(|holder| !is_itself(holder)).cloned());
                 }
             }
         });

@@ -2,6 +2,7 @@
 //! itself also turns up in its group, one refresh later.
 
 use std::cell::OnceCell;
+use std::hash::BuildHasher;
 
 use super::sources::Versions;
 use crate::diagnose::diff::{Difference, DifferenceKind};
@@ -31,6 +32,7 @@ struct Index<'w> {
 /// both changed outside cannot vouch for each other.
 struct Sibling<'w> {
     address: &'w Address,
+    module: u64,
     attributes: &'w Attributes,
     is_gone: bool,
     values: OnceCell<Set<Value>>,
@@ -85,15 +87,23 @@ impl<'w> Siblings<'w> {
 
     fn referring_to(&self, versions: &Versions, is_gone: bool) -> Vec<&Sibling<'w>> {
         let index = self.index.get_or_init(|| self.build());
-        let names = names_of(&versions.after);
+        let module = module_hash(versions.address);
+        let mut names: Vec<&str> = names_of(&versions.after).collect();
+        names.sort_unstable();
+        names.dedup();
+        let names = names.into_iter();
         let mut positions: Vec<usize> =
             names.filter_map(|name| index.referring.get(name)).flatten().copied().collect();
-        positions.sort_unstable();
+        // Each name's positions are in order already, which a merge sort makes use of.
+        positions.sort();
         positions.dedup();
         let is_other = |sibling: &&Sibling| {
             sibling.is_gone == is_gone && sibling.address.type_name() != versions.address.type_name()
         };
-        positions.into_iter().map(|position| &index.all[position]).filter(is_other).collect()
+        let referrers = positions.into_iter().map(|position| &index.all[position]).filter(is_other);
+        // The one that accounts for it is nearly always in the same module.
+        let (near, far): (Vec<_>, Vec<_>) = referrers.partition(|sibling| sibling.module == module);
+        [near, far].concat()
     }
 
     fn build(&self) -> Index<'w> {
@@ -143,11 +153,16 @@ fn recorded(workspace: &Workspace) -> Vec<Sibling<'_>> {
         .filter(|(address, _)| address.is_managed() && seen.insert(*address))
         .map(|(address, attributes)| Sibling {
             address,
+            module: module_hash(address),
             attributes,
             is_gone: is_gone(address),
             values: OnceCell::new(),
         })
         .collect()
+}
+
+fn module_hash(address: &Address) -> u64 {
+    foldhash::fast::FixedState::default().hash_one(address.module())
 }
 
 impl Sibling<'_> {

@@ -4,6 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::JsonError;
 
 use crate::model::config::{
     Argument, Block, Body, Configuration, Meta, Module, ModuleCall, OutputBlock, ProviderBlock,
@@ -11,13 +14,13 @@ use crate::model::config::{
 };
 use crate::model::expr::{Expr, ExprKind};
 use crate::model::state::provider_source;
-use crate::model::{AttrPath, InputId, Value};
+use crate::model::{AttrPath, InputId, Map, Value};
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct OutlineJson {
-    provider_config: BTreeMap<String, ProviderJson>,
-    root_module: ModuleJson,
+#[derive(Deserialize)]
+pub struct OutlineJson<'j> {
+    #[serde(borrow)]
+    provider_config: Option<&'j RawValue>,
+    root_module: Option<&'j RawValue>,
 }
 
 #[derive(Default, Deserialize)]
@@ -32,9 +35,10 @@ struct ProviderJson {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct ModuleJson {
-    resources: Vec<BlockJson>,
-    module_calls: BTreeMap<String, BlockJson>,
+struct ModuleJson<'j> {
+    #[serde(borrow)]
+    resources: Vec<BlockJson<'j>>,
+    module_calls: BTreeMap<String, BlockJson<'j>>,
     variables: BTreeMap<String, VariableJson>,
     outputs: BTreeMap<String, OutputJson>,
 }
@@ -42,12 +46,13 @@ struct ModuleJson {
 /// A resource, a provisioner or a module call.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct BlockJson {
+struct BlockJson<'j> {
     address: String,
     provider_config_key: Option<String>,
-    provisioners: Vec<BlockJson>,
+    provisioners: Vec<BlockJson<'j>>,
     source: String,
-    module: Option<Box<ModuleJson>>,
+    #[serde(borrow)]
+    module: Option<&'j RawValue>,
     expressions: Value,
     count_expression: Option<Value>,
     for_each_expression: Option<Value>,
@@ -68,10 +73,25 @@ struct OutputJson {
     sensitive: bool,
 }
 
-impl OutlineJson {
-    pub fn read(self, input: InputId) -> Configuration {
-        let mut root = self.root_module.read();
-        for provider in self.provider_config.into_values() {
+/// Modules by their JSON text. A module is written out again for each call of it, and read once.
+type Modules<'j> = Map<&'j str, Arc<Module>>;
+
+/// Deeper than anyone nests modules. Each level is parsed by itself, so serde_json's limit does not apply.
+const MAX_DEPTH: usize = 40;
+
+fn parsed<'j, T: Deserialize<'j> + Default>(json: Option<&'j RawValue>) -> Result<T, JsonError> {
+    json.map_or_else(|| Ok(T::default()), |json| serde_json::from_str(json.get()))
+        .map_err(|_| refused("has a value of the wrong type, or is nested too deep"))
+}
+
+fn refused(fault: &str) -> JsonError {
+    JsonError::Refused(format!("the plan's `configuration` {fault}; give the file as Terraform wrote it"))
+}
+
+impl OutlineJson<'_> {
+    pub fn read(&self, input: InputId) -> Result<Configuration, JsonError> {
+        let mut root = parsed::<ModuleJson>(self.root_module)?.read(&mut Modules::default(), 0)?;
+        for provider in parsed::<BTreeMap<String, ProviderJson>>(self.provider_config)?.into_values() {
             let required: &mut RequiredProvider =
                 root.required_providers.entry(provider.name.clone()).or_default();
             required.source = required.source.take().or(provider.full_name.as_deref().map(provider_source));
@@ -81,12 +101,24 @@ impl OutlineJson {
                 alias: provider.alias,
             });
         }
-        Configuration { input, root: Arc::new(root), ..Configuration::default() }
+        Ok(Configuration { input, root: Arc::new(root), ..Configuration::default() })
     }
 }
 
-impl ModuleJson {
-    fn read(self) -> Module {
+fn called<'j>(json: &'j RawValue, known: &mut Modules<'j>, depth: usize) -> Result<Arc<Module>, JsonError> {
+    if depth > MAX_DEPTH {
+        return Err(refused(&format!("nests modules more than {MAX_DEPTH} deep")));
+    }
+    if let Some(module) = known.get(json.get()) {
+        return Ok(Arc::clone(module));
+    }
+    let module = Arc::new(parsed::<ModuleJson>(Some(json))?.read(known, depth)?);
+    known.insert(json.get(), Arc::clone(&module));
+    Ok(module)
+}
+
+impl<'j> ModuleJson<'j> {
+    fn read(self, known: &mut Modules<'j>, depth: usize) -> Result<Module, JsonError> {
         let mut module = Module::default();
         for mut json in self.resources {
             let provisioner = |json: BlockJson| block("provisioner".into(), json.expressions);
@@ -105,7 +137,7 @@ impl ModuleJson {
                 meta: json.meta(),
                 block: block("module".into(), json.expressions),
                 source: json.source,
-                module: json.module.map(|child| Arc::new(child.read())),
+                module: json.module.map(|child| called(child, known, depth + 1)).transpose()?,
             };
             module.calls.insert(name, call);
         }
@@ -117,11 +149,11 @@ impl ModuleJson {
             let value = argument("value", expression(json.expression));
             module.outputs.insert(name, OutputBlock { value, sensitive: json.sensitive });
         }
-        module
+        Ok(module)
     }
 }
 
-impl BlockJson {
+impl BlockJson<'_> {
     fn meta(&mut self) -> Meta {
         let depends_on = references(self.depends_on.iter().map(String::as_str));
         Meta {

@@ -11,6 +11,7 @@ use super::JsonError;
 use super::outline::OutlineJson;
 use super::shown_state::ShownState;
 use super::source::Source;
+use crate::model::parallel::both;
 use crate::model::plan::{Importing, PlanForm, Reason};
 use crate::model::state::{Output, provider_source};
 use crate::model::{
@@ -30,7 +31,7 @@ pub struct PlanJson<'j> {
     deferred_changes: Option<Vec<Deferred<'j>>>,
     output_changes: Option<BTreeMap<String, ChangeJson<'j>>>,
     prior_state: Option<ShownState<'j>>,
-    configuration: Option<OutlineJson>,
+    configuration: Option<OutlineJson<'j>>,
     relevant_attributes: Option<Vec<RelevantAttribute>>,
     errored: Option<bool>,
     complete: Option<bool>,
@@ -95,6 +96,28 @@ struct RelevantAttribute {
 }
 
 impl PlanJson<'_> {
+    /// The sections of both. `None` where both have the same one.
+    pub fn joined(self, other: Self) -> Option<Self> {
+        fn either<T>(one: Option<T>, other: Option<T>) -> Option<Option<T>> {
+            (one.is_none() || other.is_none()).then(|| one.or(other))
+        }
+        Some(Self {
+            format_version: either(self.format_version, other.format_version)?,
+            terraform_version: either(self.terraform_version, other.terraform_version)?,
+            variables: either(self.variables, other.variables)?,
+            planned_values: either(self.planned_values, other.planned_values)?,
+            resource_changes: either(self.resource_changes, other.resource_changes)?,
+            resource_drift: either(self.resource_drift, other.resource_drift)?,
+            deferred_changes: either(self.deferred_changes, other.deferred_changes)?,
+            output_changes: either(self.output_changes, other.output_changes)?,
+            prior_state: either(self.prior_state, other.prior_state)?,
+            configuration: either(self.configuration, other.configuration)?,
+            relevant_attributes: either(self.relevant_attributes, other.relevant_attributes)?,
+            errored: either(self.errored, other.errored)?,
+            complete: either(self.complete, other.complete)?,
+        })
+    }
+
     pub fn is_plan(&self) -> bool {
         self.resource_changes.is_some()
             || self.planned_values.is_some()
@@ -105,21 +128,27 @@ impl PlanJson<'_> {
     pub fn read(self, source: &Source) -> Result<Plan, JsonError> {
         let listed = self.resource_changes.unwrap_or_default();
         let unreadable = listed.iter().filter(|entry| entry.change.action().is_none()).count();
-        let changes = |list: Vec<ResourceChange>| -> Result<Vec<Change>, JsonError> {
-            list.into_iter().map(|entry| entry.read(source)).collect()
-        };
+        let (drifted, own_source) = (self.resource_drift.unwrap_or_default(), source.for_another_thread());
+        let (changes, (drift, outline)) = both(
+            listed.len() > LARGE,
+            || changes_of(&listed, source),
+            || {
+                let outline = self.configuration.as_ref().map(|outline| outline.read(own_source().input));
+                (changes_of(&drifted, &own_source()), outline.transpose())
+            },
+        );
         let mut plan = Plan {
             input: source.input,
             form: PlanForm::Json,
             tool_version: self.terraform_version.as_deref().and_then(Version::parse),
-            drift: changes(self.resource_drift.unwrap_or_default())?,
-            changes: changes(listed)?,
+            drift: drift?,
+            changes: changes?,
             errored: self.errored,
             complete: self.complete,
             excerpt: (unreadable > 0).then(|| {
                 format!("{unreadable} of its changes have an action that this tfsleuth does not know")
             }),
-            outline: self.configuration.map(|outline| outline.read(source.input)),
+            outline: outline?,
             variables: self
                 .variables
                 .into_iter()
@@ -166,6 +195,17 @@ impl PlanJson<'_> {
     }
 }
 
+/// From this many changes on, a second thread pays.
+const LARGE: usize = 500;
+
+fn changes_of(entries: &[ResourceChange], source: &Source) -> Result<Vec<Change>, JsonError> {
+    let mut changes = Vec::with_capacity(entries.len());
+    for entry in entries {
+        changes.push(entry.read(source)?);
+    }
+    Ok(changes)
+}
+
 /// An old or failed plan says some things only in its `prior_state`.
 fn add_prior_objects(plan: &mut Plan, objects: Vec<Object>) {
     let current = plan.changes.iter_mut().filter(|change| change.deposed.is_none());
@@ -183,7 +223,7 @@ fn add_prior_objects(plan: &mut Plan, objects: Vec<Object>) {
 }
 
 impl ResourceChange<'_> {
-    fn read(self, source: &Source) -> Result<Change, JsonError> {
+    fn read(&self, source: &Source) -> Result<Change, JsonError> {
         let action = self.change.action().unwrap_or(Action::Update);
         let (before, after) = self.change.sides(source)?;
         let mut replace_paths: Vec<_> = self.change.replace_paths.iter().flatten().map(path).collect();
@@ -191,13 +231,13 @@ impl ResourceChange<'_> {
         replace_paths.sort();
         replace_paths.dedup();
         Ok(Change {
-            deposed: self.deposed.filter(|key| !key.is_empty()),
-            provider: self.provider_name.map(|name| provider_source(&name.0)),
+            deposed: self.deposed.clone().filter(|key| !key.is_empty()),
+            provider: self.provider_name.as_ref().map(|name| provider_source(&name.0)),
             create_before_destroy: action == Action::Replace
                 && self.change.actions.first().is_some_and(|first| first.0 == "create"),
-            reason: self.action_reason.and_then(|name| Reason::from_name(&name.0)),
+            reason: self.action_reason.as_ref().and_then(|name| Reason::from_name(&name.0)),
             previous_address: self.previous_address.map(|address| source.address(address)).transpose()?,
-            importing: self.change.importing.map(|importing| Importing { id: importing.id }),
+            importing: self.change.importing.as_ref().map(|importing| Importing { id: importing.id.clone() }),
             before,
             after,
             replace_paths,

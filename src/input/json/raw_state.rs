@@ -45,7 +45,6 @@ struct Instance<'j> {
     status: Option<String>,
     deposed: Option<String>,
     provider: Option<String>,
-    schema_version: Option<u64>,
     #[serde(borrow)]
     attributes: Option<&'j RawValue>,
     attributes_flat: Option<BTreeMap<String, Value>>,
@@ -130,7 +129,6 @@ impl Instance<'_> {
             deposed: self.deposed,
             provider: self.provider.as_deref().or(resource.provider.as_deref()).and_then(provider),
             tainted: self.status.as_deref() == Some("tainted"),
-            schema_version: self.schema_version,
             private: private.and_then(|bytes| serde_json::from_slice(&bytes).ok()),
             ..Object::new(address, attributes, place)
         })

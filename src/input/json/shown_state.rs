@@ -53,7 +53,6 @@ struct ResourceJson<'j> {
     index: Option<Value>,
     #[serde(borrow, default)]
     provider_name: Cow<'j, str>,
-    schema_version: Option<u64>,
     deposed_key: Option<String>,
     #[serde(default)]
     tainted: bool,
@@ -126,7 +125,6 @@ impl ResourceJson<'_> {
             deposed: self.deposed_key.clone(),
             provider: Some(provider_source(&self.provider_name)).filter(|name| !name.is_empty()),
             tainted: self.tainted,
-            schema_version: self.schema_version,
             ..Object::new(address, attributes, source.place(self.address))
         })
     }

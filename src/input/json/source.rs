@@ -26,6 +26,12 @@ impl<'b> Source<'b> {
         Self { input, buffer, one_line, counted: Cell::new((0, 1)) }
     }
 
+    /// Makes copies that count lines by themselves.
+    pub fn for_another_thread(&self) -> impl Fn() -> Source<'b> + Sync + use<'b> {
+        let Self { input, buffer, one_line, .. } = *self;
+        move || Self { input, buffer, one_line, counted: Cell::new((0, 1)) }
+    }
+
     fn offset(&self, part: &RawValue) -> usize {
         part.get().as_ptr().addr() - self.buffer.as_ptr().addr()
     }
