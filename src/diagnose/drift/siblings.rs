@@ -17,15 +17,13 @@ const DISTINCT: usize = 8;
 
 pub struct Siblings<'w> {
     workspace: &'w Workspace,
-    /// Every text by which one of the compared objects can be referred to.
-    names: Set<String>,
     index: OnceCell<Index<'w>>,
 }
 
 struct Index<'w> {
     all: Vec<Sibling<'w>>,
-    /// Positions in `all`, by a name that they hold.
-    referring: Map<String, Vec<usize>>,
+    /// Positions in `all`, by a text that they hold.
+    referring: Map<&'w str, Vec<usize>>,
 }
 
 /// A managed object as Terraform recorded it before the refresh, so that two objects that were
@@ -39,9 +37,8 @@ struct Sibling<'w> {
 }
 
 impl<'w> Siblings<'w> {
-    pub fn new(workspace: &'w Workspace, compared: &[Versions]) -> Self {
-        let names = compared.iter().flat_map(|versions| names_of(&versions.after)).map(str::to_owned);
-        Self { workspace, names: names.collect(), index: OnceCell::new() }
+    pub fn new(workspace: &'w Workspace) -> Self {
+        Self { workspace, index: OnceCell::new() }
     }
 
     /// Whether an input shows the objects that did not change.
@@ -108,11 +105,11 @@ impl<'w> Siblings<'w> {
 
     fn build(&self) -> Index<'w> {
         let all = recorded(self.workspace);
-        let mut referring: Map<String, Vec<usize>> = Map::default();
+        let mut referring: Map<&str, Vec<usize>> = Map::default();
         for (position, sibling) in all.iter().enumerate() {
-            let mut note = |text: &str| {
-                if self.names.contains(text) {
-                    referring.entry(text.to_owned()).or_default().push(position);
+            let mut note = |text: &'w str| {
+                if text.len() >= SHORTEST_NAME {
+                    referring.entry(text).or_default().push(position);
                 }
             };
             match sibling.attributes.raw_text() {

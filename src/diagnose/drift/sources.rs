@@ -4,7 +4,8 @@
 use std::borrow::Cow;
 
 use super::finding::{Observation, changed_unseen, deleted};
-use super::{count, lists_all_actions, lists_all_drift, noise, shown};
+use super::siblings::Siblings;
+use super::{count, lists_all_actions, lists_all_drift, noise, report, shown};
 use crate::diagnose::{Context, Diagnosis};
 use crate::join::Workspace;
 use crate::model::drift::NoiseKind;
@@ -87,15 +88,15 @@ struct Search<'a, 'w> {
     context: &'a Context<'w>,
     workspace: &'w Workspace,
     diagnosis: &'a mut Diagnosis,
-    found: Vec<Versions<'w>>,
+    siblings: &'a Siblings<'w>,
     /// The first source that speaks of an object stands for it.
     settled: Set<&'w Address>,
 }
 
-/// The objects whose values are still to be compared. Deletions go straight into `diagnosis`.
-pub fn all<'w>(context: &Context<'w>, diagnosis: &mut Diagnosis) -> Vec<Versions<'w>> {
+/// Reports each object as it is found, so that only one is held parsed at a time.
+pub fn compare_all<'w>(context: &Context<'w>, diagnosis: &mut Diagnosis, siblings: &Siblings<'w>) {
     let workspace = context.workspace;
-    let mut search = Search { context, workspace, diagnosis, found: Vec::new(), settled: Set::default() };
+    let mut search = Search { context, workspace, diagnosis, siblings, settled: Set::default() };
     if let Some(plan) = &workspace.plan {
         search.listed(plan);
         search.created_again(plan);
@@ -106,7 +107,6 @@ pub fn all<'w>(context: &Context<'w>, diagnosis: &mut Diagnosis) -> Vec<Versions
     if workspace.states.len() > 1 {
         search.states();
     }
-    search.found
 }
 
 fn is_current(address: &Address, deposed: &Option<String>) -> bool {
@@ -123,13 +123,13 @@ impl<'w> Search<'_, 'w> {
                 return count(self.context, self.diagnosis, address, NoiseKind::Empty, None);
             }
         }
-        self.keep(Versions { address, before: sides[0].peek(), after: sides[1].peek(), source });
+        self.report(Versions { address, before: sides[0].peek(), after: sides[1].peek(), source });
     }
 
-    fn keep(&mut self, versions: Versions<'w>) {
+    fn report(&mut self, versions: Versions<'w>) {
         if versions.before != versions.after || !versions.changed_unseen().is_empty() {
             self.settled.insert(versions.address);
-            self.found.push(versions);
+            report(self.context, self.diagnosis, &versions, self.siblings);
         }
     }
 
@@ -219,7 +219,7 @@ impl<'w> Search<'_, 'w> {
                 self.compare(address, [&stored.attributes, &change.before], source);
             } else {
                 let (before, after) = shown::comparable(stored.attributes.value(), change);
-                self.keep(Versions { address, before: Cow::Owned(before), after: Cow::Owned(after), source });
+                self.report(Versions { address, before: Cow::Owned(before), after: Cow::Owned(after), source });
             }
         }
     }
