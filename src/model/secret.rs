@@ -80,12 +80,7 @@ const fn with_last_pairs(mut pairs: [u32; 32], mut names: &[&str]) -> [u32; 32] 
 
 /// Whether an attribute, field or header of this name holds a credential.
 pub fn is_credential_name(name: &str) -> bool {
-    // This runs on every key of a large plan. Most are ruled out by two bytes, and none allocates.
-    if let [.., before, last] = name.as_bytes()
-        && before.is_ascii_alphanumeric()
-        && last.is_ascii_alphanumeric()
-        && LAST_PAIRS[slot(*before)] & (1 << slot(*last)) == 0
-    {
+    if ends_harmlessly(name.as_bytes()) {
         return false;
     }
     let mut buffer = [0; 24];
@@ -101,6 +96,13 @@ pub fn is_credential_name(name: &str) -> bool {
     ENDINGS.iter().any(|ending| ends(squashed, ending))
         || squashed.strip_suffix(b"key").is_some_and(|kind| KEY_KINDS.iter().any(|known| ends(kind, known)))
         || WORDS.iter().any(|word| ends(squashed, word) && ends_with_word(name.as_bytes(), word.len()))
+}
+
+/// Every key of a large plan is looked at, and its last two bytes rule most of them out.
+fn ends_harmlessly(name: &[u8]) -> bool {
+    matches!(name, [.., before, last] if before.is_ascii_alphanumeric()
+        && last.is_ascii_alphanumeric()
+        && LAST_PAIRS[slot(*before)] & (1 << slot(*last)) == 0)
 }
 
 fn ends_with_word(name: &[u8], len: usize) -> bool {
@@ -134,7 +136,8 @@ pub fn credentials_in(text: &str) -> Vec<Range<usize>> {
 /// Whether the JSON text may hold a credential. False rules an object out without parsing it.
 pub fn may_hold_credential(json: &str) -> bool {
     let holds = |at: usize| {
-        if !is_credential_name(name_before(json, at).0) {
+        let is_plain_key = json.as_bytes()[..at].strip_suffix(b"\"").is_some_and(ends_harmlessly);
+        if is_plain_key || !is_credential_name(name_before(json, at).0) {
             return url_password(json, at).is_some();
         }
         let rest = json[at + 1..].trim_start();

@@ -20,7 +20,14 @@ pub struct Siblings<'w> {
     index: OnceCell<Index<'w>>,
 }
 
+#[derive(Clone, Copy)]
+enum Reach {
+    Module,
+    Workspace,
+}
+
 struct Index<'w> {
+    /// Those of one module stand together.
     all: Vec<Sibling<'w>>,
     /// Positions in `all`, by a text that they hold.
     referring: Map<&'w str, Vec<usize>>,
@@ -50,6 +57,19 @@ impl<'w> Siblings<'w> {
     /// Whether resources that refer to the object hold what came, or held what went and are gone.
     /// `is_known` says that a pack lists the attribute as one that siblings fill.
     pub fn account_for(&self, versions: &Versions, difference: &Difference, is_known: bool) -> bool {
+        // They are nearly always in the same module, and a common name has holders in all of them.
+        [Reach::Module, Reach::Workspace]
+            .into_iter()
+            .any(|reach| self.account_within(reach, versions, difference, is_known))
+    }
+
+    fn account_within(
+        &self,
+        reach: Reach,
+        versions: &Versions,
+        difference: &Difference,
+        is_known: bool,
+    ) -> bool {
         let steps = difference.path.steps();
         let is_removal = matches!(difference.kind, DifferenceKind::Removed | DifferenceKind::ElementRemoved);
         let only_fills = matches!(difference.kind, DifferenceKind::Added | DifferenceKind::ElementAdded);
@@ -60,7 +80,7 @@ impl<'w> Siblings<'w> {
         let object = if is_removal && steps.len() <= 2 { &versions.before } else { &versions.after };
         let is_gone = is_removal && steps.len() <= 2;
         let whole = object.at(&difference.path.prefix(2));
-        let referrers = self.referring_to(versions, is_gone);
+        let referrers = self.referring_to(versions, is_gone, reach);
         let claims = claims(whole);
         let are_held = |claim: &Vec<Value>| {
             let is_distinct = |value: &Value| value.as_str().is_none_or(|text| text.len() >= DISTINCT);
@@ -82,29 +102,30 @@ impl<'w> Siblings<'w> {
                     && referrers.iter().any(|sibling| is_named_for(sibling.address, versions.address, name))))
     }
 
-    fn referring_to(&self, versions: &Versions, is_gone: bool) -> Vec<&Sibling<'w>> {
+    fn referring_to(&self, versions: &Versions, is_gone: bool, reach: Reach) -> Vec<&Sibling<'w>> {
         let index = self.index.get_or_init(|| self.build());
         let module = module_hash(versions.address);
-        let mut names: Vec<&str> = names_of(&versions.after).collect();
-        names.sort_unstable();
-        names.dedup();
-        let names = names.into_iter();
-        let mut positions: Vec<usize> =
-            names.filter_map(|name| index.referring.get(name)).flatten().copied().collect();
-        // Each name's positions are in order already, which a merge sort makes use of.
+        let mut positions = Vec::new();
+        for holders in names_of(&versions.after).filter_map(|name| index.referring.get(name)) {
+            positions.extend_from_slice(match reach {
+                Reach::Workspace => holders,
+                Reach::Module => {
+                    let start = holders.partition_point(|&at| index.all[at].module < module);
+                    &holders[start..holders.partition_point(|&at| index.all[at].module <= module)]
+                }
+            });
+        }
         positions.sort();
         positions.dedup();
         let is_other = |sibling: &&Sibling| {
             sibling.is_gone == is_gone && sibling.address.type_name() != versions.address.type_name()
         };
-        let referrers = positions.into_iter().map(|position| &index.all[position]).filter(is_other);
-        // The one that accounts for it is nearly always in the same module.
-        let (near, far): (Vec<_>, Vec<_>) = referrers.partition(|sibling| sibling.module == module);
-        [near, far].concat()
+        positions.into_iter().map(|position| &index.all[position]).filter(is_other).collect()
     }
 
     fn build(&self) -> Index<'w> {
-        let all = recorded(self.workspace);
+        let mut all = recorded(self.workspace);
+        all.sort_by_key(|sibling| sibling.module);
         let mut referring: Map<&str, Vec<usize>> = Map::default();
         for (position, sibling) in all.iter().enumerate() {
             let mut note = |text: &'w str| {

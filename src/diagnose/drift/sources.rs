@@ -219,7 +219,12 @@ impl<'w> Search<'_, 'w> {
                 self.compare(address, [&stored.attributes, &change.before], source);
             } else {
                 let (before, after) = shown::comparable(stored.attributes.value(), change);
-                self.report(Versions { address, before: Cow::Owned(before), after: Cow::Owned(after), source });
+                self.report(Versions {
+                    address,
+                    before: Cow::Owned(before),
+                    after: Cow::Owned(after),
+                    source,
+                });
             }
         }
     }
