@@ -1,0 +1,107 @@
+//! The source of a new value that the plan already knows.
+
+use super::clues::{is_part_of, noun_of};
+use super::{MOST_CANDIDATES, Sources, Verdict, unstable_call};
+use crate::diagnose::diff::{Difference, DifferenceKind, differences};
+use crate::join::trace::trace_path;
+use crate::model::plan::PlanForm;
+use crate::model::{Action, Address, AttrPath, Cause, Change, Confidence, Evidence, Mode, Value};
+
+impl Sources<'_> {
+    /// The resource or data source whose own change gives a new value that is already known.
+    pub fn of_known(&self, change: &Change, difference: &Difference) -> Option<Verdict> {
+        let workspace = self.context.workspace;
+        let trace = trace_path(workspace, &change.address, &difference.path);
+        let brings = |new: &Value| is_part_of(new, difference.after) && !is_part_of(new, difference.before);
+        unstable_call(&trace)
+            .or_else(|| {
+                let mut referents = trace
+                    .origins
+                    .iter()
+                    .flat_map(|origin| origin.instances(workspace).map(move |at| (at, &origin.attribute)));
+                referents.find_map(|(address, attribute)| match address.mode() {
+                    Mode::Data => self.data_change(
+                        address,
+                        attribute,
+                        &brings,
+                        trace.root_variables.is_empty() && trace.origins.len() == 1,
+                    ),
+                    _ => {
+                        let source =
+                            workspace.change(address).filter(|source| source.action != Action::NoOp)?;
+                        let changed =
+                            differences(attribute, source.before.at(attribute), source.after.at(attribute));
+                        let verdict =
+                            |confidence| Verdict::new(Cause::UpstreamChange, confidence).from(address);
+                        if changed.iter().any(|changed| brings(changed.after)) {
+                            return Some(verdict(Confidence::Certain));
+                        }
+                        // A function on the way may leave nothing of the new value to recognise.
+                        let is_reworked = !attribute.is_empty()
+                            && changed.iter().any(|changed| {
+                                changed.kind != DifferenceKind::Emptiness
+                                    && !changed.after.has_unknown()
+                                    && !is_part_of(changed.after, difference.before)
+                            });
+                        is_reworked.then(|| verdict(Confidence::Likely))
+                    }
+                })
+            })
+            .or_else(|| trace.has_dead_end.then(|| self.known_by_value(change, difference)).flatten())
+    }
+
+    /// `sole`: nothing but this data source can have changed the value.
+    fn data_change(
+        &self,
+        address: &Address,
+        attribute: &AttrPath,
+        brings: &dyn Fn(&Value) -> bool,
+        sole: bool,
+    ) -> Option<Verdict> {
+        let workspace = self.context.workspace;
+        let now = workspace
+            .data_source(address)
+            .and_then(|source| Some((source.attributes.value().get(attribute)?, source.place)));
+        let is_json = workspace.plan.as_ref().is_some_and(|plan| plan.form == PlanForm::Json);
+        let verdict = |confidence| Verdict::new(Cause::DataChange, confidence).from(address);
+        // A function on the way may leave nothing of the result to recognise.
+        let recognised = now.is_some_and(|(now, _)| now.any(&|part| brings(part)));
+        let Some(stored) = workspace.object(address) else {
+            return (recognised || (sole && (!is_json || now.is_none())))
+                .then(|| verdict(Confidence::Likely));
+        };
+        let earlier = stored.attributes.at(attribute);
+        let differs =
+            now.map_or(!brings(earlier), |(now, _)| !differences(attribute, earlier, now).is_empty());
+        let evidence = Evidence::new(stored.place, format!("the state holds an earlier result of {address}"));
+        (differs && (recognised || sole || now.is_some()))
+            .then(|| Verdict { evidence: Some(evidence), ..verdict(Confidence::Certain) })
+    }
+
+    fn known_by_value(&self, change: &Change, difference: &Difference) -> Option<Verdict> {
+        let new = difference.after.as_str()?;
+        if let Some(holder) = self.values.returning(new).iter().min_by_key(|holder| holder.attribute != "id")
+        {
+            let place = self.context.workspace.data_source(holder.address)?.place;
+            let evidence = Evidence::new(
+                place,
+                format!("the new value is the `{}` that {} returned", holder.attribute, holder.address),
+            );
+            return Some(Verdict {
+                evidence: Some(evidence),
+                ..Verdict::new(Cause::DataChange, Confidence::Likely).from(holder.address)
+            });
+        }
+        // Two resources may take one variable, so the argument must be named for the other's type too.
+        let named =
+            self.pending().by_noun.get(noun_of(difference.path.last_name()))?.iter().take(MOST_CANDIDATES);
+        let source = named.filter(|source| source.address.type_name() != change.address.type_name()).find(
+            |source| {
+                source.after.value().members().any(|(name, after)| {
+                    after == difference.after && source.before.value().member(name) == Some(difference.before)
+                })
+            },
+        )?;
+        Some(Verdict::new(Cause::UpstreamChange, Confidence::Likely).from(&source.address))
+    }
+}
