@@ -113,8 +113,8 @@ fn rendered(entry: &Entry) -> String {
             };
             let title =
                 if position == 0 { lead.summary.as_str() } else { "the same object has another cause" };
-            let mut group =
-                Group::with_title(level.primary_title(title).id(lead.cause.id())).elements(body(lead));
+            let mut group = Group::with_title(level.primary_title(title).id(lead.cause.id()))
+                .elements(body(lead, &leads[..position]));
             if position + 1 == leads.len() {
                 group = group.elements(others(entry)).elements(effects(entry));
             }
@@ -129,23 +129,25 @@ fn labelled(label: &'static str, text: String) -> Element<'static> {
     Level::NOTE.with_name(label).message(text).into()
 }
 
-fn body(finding: &Finding) -> Vec<Element<'_>> {
+/// `above` are the object's other causes, whose evidence is not given again.
+fn body<'r>(finding: &'r Finding, above: &[&Finding]) -> Vec<Element<'r>> {
     let mut elements: Vec<Element> = finding.location.iter().map(snippet).collect();
     elements.push(labelled("why", wrapped(&why(finding))));
     elements.extend(ruling_line(finding).map(|line| labelled("gate", wrapped(&line))));
     if !finding.values.is_empty() {
         elements.push(labelled("values", shortened(finding.values.iter().map(side_by_side), MOST_VALUES)));
     }
-    for evidence in &finding.evidence {
-        elements.push(labelled(
-            "evidence",
-            wrapped(&format!("{} ({})", evidence.text, evidence_place(evidence))),
-        ));
-    }
+    let given: Vec<String> = above.iter().copied().flat_map(evidence_lines).collect();
+    let evidence = evidence_lines(finding).filter(|line| !given.contains(line));
+    elements.extend(evidence.map(|line| labelled("evidence", wrapped(&line))));
     for (position, fix) in finding.fixes.iter().enumerate() {
         elements.push(labelled(if position == 0 { "fix" } else { "or" }, remedy(fix)));
     }
     elements
+}
+
+fn evidence_lines(finding: &Finding) -> impl Iterator<Item = String> {
+    finding.evidence.iter().map(|evidence| format!("{} ({})", evidence.text, evidence_place(evidence)))
 }
 
 fn snippet(location: &Location) -> Element<'_> {
@@ -177,7 +179,16 @@ fn changed_lines(patch: &str) -> Vec<&str> {
 
 fn others(entry: &Entry) -> Option<Element<'static>> {
     let others = entry.objects[1..].iter().map(|causes| name(causes[0]));
-    (others.len() > 0).then(|| labelled("likewise", shortened(others, MOST_OBJECTS)))
+    let mut text = shortened(others, MOST_OBJECTS);
+    let mut patches = entry.objects.iter().map(|causes| first_patch(causes[0]));
+    if patches.next().flatten().is_some_and(|shown| patches.any(|patch| patch != Some(shown))) {
+        text += "\n(the patch above is for the first object; `tfsleuth fix` looks at each)";
+    }
+    (entry.objects.len() > 1).then(|| labelled("likewise", text))
+}
+
+fn first_patch(finding: &Finding) -> Option<&str> {
+    finding.fixes.first()?.patch.as_deref()
 }
 
 fn effects(entry: &Entry) -> Option<Element<'static>> {

@@ -290,3 +290,13 @@ fn no_drift_is_claimed_only_where_it_could_have_shown() {
     assert!(blind.code == 2 && !blind.stdout.contains("No drift"), "{}", blind.stdout);
     assert!(in_case("pg-outside-change", &["plan.txt"]).stdout.contains("Checked only in part"));
 }
+
+#[test]
+fn a_run_that_failed_for_no_known_reason_is_not_called_clean() {
+    let failure = "Error: Invalid count argument\n\nThe \"count\" value depends on resource attributes.\n";
+    let folder = folder_with(&[("plan.json", plan(&[], &[])), ("apply.txt", failure.to_owned())]);
+    let clean = run_in(folder.path(), &["drift", "--exit-code", "plan.json"]);
+    let failed = run_in(folder.path(), &["drift", "--exit-code", "plan.json", "apply.txt"]);
+    assert_eq!((clean.code, failed.code), (0, 2), "{}", failed.stdout);
+    assert_ne!(clean.stdout.lines().last(), failed.stdout.lines().last());
+}
