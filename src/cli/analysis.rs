@@ -121,7 +121,7 @@ impl<'k> Analysis<'k> {
                 diagnosis.findings.iter().map(|finding| publisher.finding(finding)).collect();
             if let Some(config) = &workspace.sources {
                 let proposals = propose(workspace, &diagnosis.findings, left_out, &self.redactor);
-                attach_patches(&mut published, &proposals, config, &self.redactor);
+                attach_patches(&mut published, &diagnosis.findings, &proposals, config, &self.redactor);
             }
             report.findings.extend(published);
         }

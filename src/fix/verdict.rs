@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use super::Fix;
-use super::text::Edit;
 use crate::diagnose::diff::compatible;
 use crate::join::Workspace;
 use crate::model::{Action, Address, AttrPath, Change, Finding, Map, Plan, Set, Value};
@@ -81,11 +80,9 @@ pub fn changed_names(change: &Change) -> Vec<&str> {
 /// What the object has now and may lose once it is no longer replaced. A replacement is planned
 /// afresh, so a value that the provider would have kept looks the same.
 pub fn left_over<'c>(change: &'c Change, findings: &[&Finding], fix: &Fix) -> Vec<&'c str> {
-    let ignored =
-        fix.edits().filter_map(|edit| if let Edit::Ignore(.., path) = edit { Some(path) } else { None });
     let explained = findings.iter().flat_map(|finding| &finding.paths);
     let settled: Set<&str> =
-        ignored.chain(explained).chain(&change.replace_paths).map(AttrPath::first_name).collect();
+        fix.ignored().chain(explained).chain(&change.replace_paths).map(AttrPath::first_name).collect();
     let mut names = changed_names(change);
     let is_set = |value: &Value| value.scalar_text().is_some() && !value.is_zero();
     names.retain(|name| !settled.contains(name) && change.before.at(&AttrPath::attr(name)).any(&is_set));

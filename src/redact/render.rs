@@ -49,7 +49,7 @@ fn narrowed(values: &[Value]) -> Vec<String> {
         return differing_text(&strings);
     }
     let mut parts = vec![vec!["…".to_owned()]; values.len()];
-    let mut add = |lead: &str, inner: Vec<Value>| {
+    let add = |parts: &mut [Vec<String>], lead: &str, inner: Vec<Value>| {
         if inner.iter().any(|other| *other != inner[0]) {
             parts
                 .iter_mut()
@@ -60,7 +60,7 @@ fn narrowed(values: &[Value]) -> Vec<String> {
     let brackets = if values.iter().all(|value| matches!(value, Value::Object(_))) {
         for name in values.iter().flat_map(Value::members).map(|(name, _)| name).collect::<BTreeSet<_>>() {
             let inner = values.iter().map(|value| value.member(name).cloned().unwrap_or_default());
-            add(&format!("{} = ", key(name)), inner.collect());
+            add(&mut parts, &format!("{} = ", key(name)), inner.collect());
         }
         ["{", "}"]
     } else if values.iter().all(|value| matches!(value, Value::List(_))) {
@@ -78,9 +78,13 @@ fn narrowed(values: &[Value]) -> Vec<String> {
         if own.iter().all(Vec::is_empty) {
             return whole;
         }
+        if own.iter().zip(values).all(|(own, value)| own.len() == value.elements().len()) {
+            parts.iter_mut().for_each(Vec::clear);
+        }
         if own.iter().all(|elements| elements.len() == own[0].len()) {
-            (0..own[0].len())
-                .for_each(|at| add("", own.iter().map(|elements| elements[at].clone()).collect()));
+            (0..own[0].len()).for_each(|at| {
+                add(&mut parts, "", own.iter().map(|elements| elements[at].clone()).collect())
+            });
         } else {
             parts.iter_mut().zip(&own).for_each(|(parts, own)| parts.extend(own.iter().map(written)));
         }

@@ -265,3 +265,31 @@ fn a_fact_with_a_value_makes_only_that_value_destructive() {
     assert_eq!(plan(0), ["aws_db_instance.a destructive-update backup_retention_period"]);
     assert!(plan(14).is_empty());
 }
+
+#[test]
+fn a_template_from_a_json_configuration_is_no_constant() {
+    let template =
+        json!({"constant_value": "${sha1(x_key.k.pem)}", "references": ["x_key.k.pem", "x_key.k"]});
+    let plan = replaced(json!("digest"), json!(UNKNOWN))
+        .replace("x_key.k", &["bits"], json!({"pem": "old", "bits": 1}), json!({"pem": UNKNOWN, "bits": 2}))
+        .declared("x_vm.a", json!({"v": template}))
+        .declared("x_key.k", json!({"bits": {"constant_value": 2}}));
+    assert_eq!(plan.findings(), ["x_vm.a upstream-change v <- x_key.k", "x_key.k config-change bits"]);
+}
+
+#[test]
+fn advice_names_the_path_that_its_patch_ignores() {
+    let config = "resource \"x_vm\" \"a\" {\n  v = [uuid()]\n}\n";
+    let report =
+        replaced(json!(["old"]), json!([UNKNOWN])).file("main.tf", config).run(&["--format", "json"]).json();
+    let finding = &report["findings"][0];
+    assert_eq!(finding["paths"], json!(["v[0]"]));
+    assert_eq!(finding["fixes"][0]["advice"], "add `v` to lifecycle.ignore_changes");
+}
+
+#[test]
+fn dots_stand_only_for_elements_that_are_left_out() {
+    let document = |image| json!(json!([{"image": image, "notes": "n".repeat(200)}]).to_string());
+    let shown = replaced(document("api:1"), document("api:2")).run(&[]).stdout;
+    assert!(shown.contains(r#"jsonencode([{…, image = "api:1"}])"#), "{shown}");
+}

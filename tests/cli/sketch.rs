@@ -12,6 +12,7 @@ pub struct Plan {
     changes: Vec<Value>,
     drift: Vec<Value>,
     data: Vec<Value>,
+    outline: Vec<Value>,
     files: Vec<(&'static str, String)>,
 }
 
@@ -80,6 +81,12 @@ impl Plan {
         self
     }
 
+    /// Adds a resource to the plan's own `configuration`.
+    pub fn declared(mut self, address: &str, expressions: Value) -> Self {
+        self.outline.push(json!({"address": address, "expressions": expressions}));
+        self
+    }
+
     pub fn file(mut self, name: &'static str, text: &str) -> Self {
         self.files.push((name, text.into()));
         self
@@ -87,10 +94,13 @@ impl Plan {
 
     /// Runs in a folder that has `plan.json` and the files; a configuration there is picked up.
     pub fn run(&self, arguments: &[&str]) -> Run {
-        let plan = json!({
+        let mut plan = json!({
             "format_version": "1.2", "errored": false, "resource_changes": self.changes, "resource_drift": self.drift,
             "prior_state": {"values": {"root_module": {"resources": self.data}}},
         });
+        if !self.outline.is_empty() {
+            plan["configuration"] = json!({"root_module": {"resources": self.outline}});
+        }
         let files = [&self.files[..], &[("plan.json", plan.to_string())]].concat();
         let run = run_in(folder_with(&files).path(), &[arguments, &["plan.json"]].concat());
         assert_eq!(run.code, 0, "{}", run.stderr);

@@ -190,7 +190,9 @@ fn is_expression(json: &Value) -> bool {
 }
 
 fn expression(mut json: Value) -> ExprKind {
+    // A template from a `.tf.json` file has both: its source text as a constant, and its references.
     if let Value::Object(members) = &mut json
+        && !members.contains_key("references")
         && let Some(constant) = members.remove("constant_value")
     {
         return ExprKind::Literal(constant);
