@@ -293,7 +293,7 @@ fn may_declare(config: &Configuration, address: &Address) -> bool {
 }
 
 fn place_configuration(workspaces: &mut [Workspace], config: &Arc<Configuration>, inputs: &mut Inputs) {
-    let mut fits_any = false;
+    let (mut fits_any, mut is_used) = (false, false);
     for workspace in workspaces {
         let (found, missing) = declared(workspace, config);
         let earlier = workspace.sources.as_ref().map(|earlier| declared(workspace, earlier).0);
@@ -303,14 +303,25 @@ fn place_configuration(workspaces: &mut [Workspace], config: &Arc<Configuration>
                 let from = from.to_string();
                 workspace.addresses().any(|address| address.as_str().starts_with(&from))
             });
-        if (found > 0 || missing == 0 || was_moved) && earlier.is_none_or(|earlier| found > earlier) {
+        let fits = found > 0 || missing == 0 || was_moved;
+        if fits && earlier.is_none_or(|earlier| found > earlier) {
             workspace.sources = Some(Arc::clone(config));
-            fits_any = true;
         }
+        fits_any |= fits;
+        // A saved plan brings the folder that it was made in, which may have been given as well.
+        is_used |= workspace.sources.as_ref().is_some_and(|chosen| has_same_sources(chosen, config));
     }
-    if !fits_any && config.folder.is_some() {
-        inputs.foreign(config.input, "it does not declare the resources of the other inputs");
+    if !is_used && config.folder.is_some() {
+        let sign = match fits_any {
+            true => "another configuration among the inputs fits as well or better",
+            false => "it does not declare the resources of the other inputs",
+        };
+        inputs.foreign(config.input, sign);
     }
+}
+
+fn has_same_sources(one: &Configuration, other: &Configuration) -> bool {
+    one.files.iter().map(|file| &file.text).eq(other.files.iter().map(|file| &file.text))
 }
 
 fn use_nearby(

@@ -16,6 +16,8 @@ fn a_saved_plan_is_read_by_the_program_that_wrote_it() {
              moved {\n  from = random_id.old\n  to = random_id.new\n}\n",
         );
         assert_eq!(lab.plan(), ["random_id.new"]);
+        let with_folder = lab.tfsleuth(&["tfplan", ".", "--format", "json"]);
+        assert_eq!(with_folder.json()["notices"], json!([]), "{program}");
         // The archive's own copy of the configuration must serve.
         lab.write("main.tf", "");
         let run = lab.tfsleuth(&["tfplan", "--format", "json"]);
