@@ -30,6 +30,10 @@ pub fn attach_patches(
             if let Some(advice) = advice_as_patched(&findings[finding].remedies[remedy], fix) {
                 published.advice = redactor.text(&advice);
             }
+            if published.hides.is_none() {
+                published.hides =
+                    fix.edit_doubt(&findings[finding], remedy).map(|doubt| redactor.text(doubt));
+            }
             published.safe = safe;
             published.patch =
                 patch.as_ref().filter(|it| position == 0 || it.len() <= LONGEST_REPEATED).cloned();

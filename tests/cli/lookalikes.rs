@@ -293,3 +293,22 @@ fn dots_stand_only_for_elements_that_are_left_out() {
     let shown = replaced(document("api:1"), document("api:2")).run(&[]).stdout;
     assert!(shown.contains(r#"jsonencode([{…, image = "api:1"}])"#), "{shown}");
 }
+
+#[test]
+fn the_one_replacement_that_feeds_a_change_is_taken_for_the_root() {
+    let with = |plan: Plan, address| {
+        plan.replace(address, &["n"], json!({"n": 1}), json!({"n": 2})).feeding(address)
+    };
+    let one = with(replaced(json!("ABCD"), json!(UNKNOWN)), "x_seed.s");
+    assert_eq!(one.findings()[0], "x_vm.a upstream-change v <- x_seed.s");
+    assert_eq!(with(one, "x_seed.t").findings()[0], "x_vm.a upstream-change v");
+}
+
+#[test]
+fn a_patch_that_is_not_safe_says_why() {
+    let config = "resource \"x_vm\" \"a\" {\n  v = file(\"run.sh\")\n}\n";
+    let plan = replaced(json!("a\nb\n"), json!("a\r\nb\r\n")).file("main.tf", config);
+    let fix = &plan.run(&["--format", "json"]).json()["findings"][0]["fixes"][0];
+    assert_eq!(fix["safe"], false);
+    assert_eq!(fix["hides"], "it puts a constant in the place of an expression");
+}

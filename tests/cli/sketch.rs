@@ -13,6 +13,7 @@ pub struct Plan {
     drift: Vec<Value>,
     data: Vec<Value>,
     outline: Vec<Value>,
+    relevant: Vec<Value>,
     files: Vec<(&'static str, String)>,
 }
 
@@ -87,6 +88,12 @@ impl Plan {
         self
     }
 
+    /// Lists an object in `relevant_attributes`.
+    pub fn feeding(mut self, address: &str) -> Self {
+        self.relevant.push(json!({"resource": address, "attribute": []}));
+        self
+    }
+
     pub fn file(mut self, name: &'static str, text: &str) -> Self {
         self.files.push((name, text.into()));
         self
@@ -96,7 +103,7 @@ impl Plan {
     pub fn run(&self, arguments: &[&str]) -> Run {
         let mut plan = json!({
             "format_version": "1.2", "errored": false, "resource_changes": self.changes, "resource_drift": self.drift,
-            "prior_state": {"values": {"root_module": {"resources": self.data}}},
+            "prior_state": {"values": {"root_module": {"resources": self.data}}}, "relevant_attributes": self.relevant,
         });
         if !self.outline.is_empty() {
             plan["configuration"] = json!({"root_module": {"resources": self.outline}});
