@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Workspace;
+use super::{Workspace, placement};
 use crate::model::config::Configuration;
 use crate::model::plan::PlanForm;
 use crate::model::schema::Schemas;
@@ -63,13 +63,9 @@ pub fn assemble(
         workspace.schemas = Arc::clone(&schemas);
         workspace.build_index();
     }
-    if configurations.is_empty() {
-        use_nearby(&mut workspaces, inputs, nearby);
-    }
-    // A folder that was given outranks the copy inside a saved plan, which cannot be edited.
-    configurations.sort_by_key(|config: &Arc<Configuration>| config.folder.is_none());
-    for config in configurations {
-        place_configuration(&mut workspaces, &config, inputs);
+    match configurations.is_empty() {
+        true => placement::use_nearby(&mut workspaces, inputs, nearby),
+        false => placement::place(&mut workspaces, &configurations, inputs),
     }
     workspaces
 }
@@ -116,8 +112,9 @@ fn actions(plan: &Plan) -> Set<(&Address, Action)> {
 }
 
 fn same_run(fuller: &Plan, other: &Plan) -> bool {
-    // A debug log often holds the text that was saved beside it. JSON is never there twice.
-    let is_second_copy = other.form == PlanForm::Text && fuller.input != other.input;
+    // A debug log often holds the text that was saved beside it, and a saved plan has its JSON.
+    let is_second_copy =
+        fuller.input != other.input && (other.form == PlanForm::Text || repeats(fuller, other));
     if (fuller.form == other.form && !is_second_copy)
         || has_other_ids(fuller, other)
         || (fuller.unit.is_some() && other.unit.is_some() && fuller.unit != other.unit)
@@ -129,6 +126,16 @@ fn same_run(fuller: &Plan, other: &Plan) -> bool {
     all == shown
         || (shown.is_subset(&all) && (failed || other.excerpt.is_some()))
         || (failed && all.is_subset(&shown))
+}
+
+/// Whether both hold the same objects, to the byte. Plans that only create can be alike by chance.
+fn repeats(one: &Plan, other: &Plan) -> bool {
+    fn texts(change: &Change) -> (&Address, Option<&str>, Option<&str>) {
+        (&change.address, change.before.raw_text(), change.after.raw_text())
+    }
+    one.changes.iter().any(|change| change.before.raw_text().is_some())
+        && one.changes.iter().map(texts).eq(other.changes.iter().map(texts))
+        && one.drift.iter().map(texts).eq(other.drift.iter().map(texts))
 }
 
 /// Two environments made from one module have the same addresses.
@@ -266,98 +273,8 @@ fn home_of<'w>(
     Some(home)
 }
 
-/// Of the resources that the other inputs say must be declared, how many are, and how many are not.
-fn declared(workspace: &Workspace, config: &Configuration) -> (usize, usize) {
-    let kept = |change: &&Change| !matches!(change.action, Action::Delete | Action::Forget);
-    let planned = workspace.changes().iter().filter(kept).map(|change| &change.address);
-    let mut addresses: Vec<&Address> = planned.collect();
-    if workspace.plan.is_none() {
-        addresses
-            .extend(workspace.states.iter().flat_map(|state| &state.objects).map(|object| &object.address));
-    }
-    let found = addresses.iter().filter(|address| may_declare(config, address)).count();
-    (found, addresses.len() - found)
-}
-
-/// A module that is not installed, or has a file that did not parse, may declare anything.
-fn may_declare(config: &Configuration, address: &Address) -> bool {
-    let mut module = &*config.root;
-    for step in address.module() {
-        match module.calls.get(&step.name).map(|call| call.module.as_deref()) {
-            Some(Some(child)) => module = child,
-            Some(None) => return true,
-            None => return module.incomplete,
-        }
-    }
-    module.incomplete || module.resources.contains_key(&address.local_name())
-}
-
-fn place_configuration(workspaces: &mut [Workspace], config: &Arc<Configuration>, inputs: &mut Inputs) {
-    let (mut fits_any, mut is_used) = (false, false);
-    for workspace in workspaces {
-        let (found, missing) = declared(workspace, config);
-        let earlier = workspace.sources.as_ref().map(|earlier| declared(workspace, earlier).0);
-        // Before its moves are applied, a state has only the old addresses.
-        let was_moved = workspace.plan.is_none()
-            && config.root.moved.iter().any(|(from, _)| {
-                let from = from.to_string();
-                workspace.addresses().any(|address| address.as_str().starts_with(&from))
-            });
-        let fits = found > 0 || missing == 0 || was_moved;
-        if fits && earlier.is_none_or(|earlier| found > earlier) {
-            workspace.sources = Some(Arc::clone(config));
-        }
-        fits_any |= fits;
-        // A saved plan brings the folder that it was made in, which may have been given as well.
-        is_used |= workspace.sources.as_ref().is_some_and(|chosen| has_same_sources(chosen, config));
-    }
-    if !is_used && config.folder.is_some() {
-        let sign = match fits_any {
-            true => "another configuration among the inputs fits as well or better",
-            false => "it does not declare the resources of the other inputs",
-        };
-        inputs.foreign(config.input, sign);
-    }
-}
-
-fn has_same_sources(one: &Configuration, other: &Configuration) -> bool {
-    one.files.iter().map(|file| &file.text).eq(other.files.iter().map(|file| &file.text))
-}
-
-fn use_nearby(
-    workspaces: &mut [Workspace],
-    inputs: &mut Inputs,
-    nearby: impl FnOnce(&mut Inputs) -> Option<Configuration>,
-) {
-    if workspaces.iter().all(|workspace| workspace.plan.is_none()) {
-        return;
-    }
-    let before = (inputs.names.len(), inputs.notices.len());
-    let Some(config) = nearby(inputs).map(Arc::new) else { return };
-    let mut used = false;
-    for workspace in workspaces.iter_mut().filter(|workspace| workspace.plan.is_some()) {
-        let named = workspace.changes().iter().chain(workspace.drift()).map(|change| &change.address);
-        let surely_declares = |address: &Address| {
-            config.resource(address).is_some()
-                || address.module().first().is_some_and(|step| config.root.calls.contains_key(&step.name))
-        };
-        if declared(workspace, &config).1 == 0 && named.clone().any(surely_declares) {
-            workspace.sources = Some(Arc::clone(&config));
-            used = true;
-        }
-    }
-    if used {
-        inputs.notices.push(
-            "using the configuration in the current folder, which declares the plan's resources".into(),
-        );
-    } else {
-        inputs.names.truncate(before.0);
-        inputs.notices.truncate(before.1);
-    }
-}
-
 impl Inputs {
-    fn foreign(&mut self, input: InputId, sign: &str) {
+    pub(super) fn foreign(&mut self, input: InputId, sign: &str) {
         let name = &self.names[input.0];
         self.notices.push(format!("{name} seems to be from another workspace, and is not used: {sign}"));
         self.set_aside.push(name.clone());

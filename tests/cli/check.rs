@@ -269,3 +269,26 @@ fn a_closed_pipe_keeps_the_failure() {
     command.arg("check").arg(testdata("aws-upstream-vpc-chain/plan.json")).stdin(Stdio::null());
     assert_eq!(command.stdout(writer.try_clone().unwrap()).stderr(writer).status().unwrap().code(), Some(1));
 }
+
+#[test]
+fn environments_of_one_module_each_get_the_folder_that_holds_their_plan() {
+    let of = |id: &str| {
+        let mut change = replaced("x_vm.a");
+        change["change"]["before"]["id"] = id.into();
+        plan(&[change]).to_string()
+    };
+    let config = |size: &str| format!("resource \"x_vm\" \"a\" {{\n  size = var.{size}\n}}\n");
+    let files = [
+        ("a/main.tf", config("small")),
+        ("a/plan.json", of("1")),
+        ("b/main.tf", config("large")),
+        ("b/plan.json", of("2")),
+    ];
+    let run = run_in(
+        folder_with(&files).path(),
+        &["check", "--format", "json", "b", "a", "a/plan.json", "b/plan.json"],
+    );
+    let report = run.json();
+    let places = [0, 1].map(|at| &report["findings"][at]["location"]["file"]);
+    assert_eq!((run.code, places), (1, [&json!("a/main.tf"), &json!("b/main.tf")]), "{}", run.stderr);
+}

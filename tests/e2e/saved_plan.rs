@@ -18,6 +18,9 @@ fn a_saved_plan_is_read_by_the_program_that_wrote_it() {
         assert_eq!(lab.plan(), ["random_id.new"]);
         let with_folder = lab.tfsleuth(&["tfplan", ".", "--format", "json"]);
         assert_eq!(with_folder.json()["notices"], json!([]), "{program}");
+        lab.write("copy.json", &lab.terraform(&["show", "-json", "tfplan"]));
+        let twice = lab.tfsleuth(&["tfplan", "copy.json", "--format", "json"]);
+        assert_eq!(twice.causes(), ["random_id.new config-change"], "{program}");
         // The archive's own copy of the configuration must serve.
         lab.write("main.tf", "");
         let run = lab.tfsleuth(&["tfplan", "--format", "json"]);
@@ -25,4 +28,24 @@ fn a_saved_plan_is_read_by_the_program_that_wrote_it() {
         assert_eq!(run.json()["inputs"][0]["kinds"], json!(["plan JSON", "state", "configuration"]));
         assert_eq!(run.json()["notices"], json!([]));
     }
+}
+
+#[test]
+#[ignore = "needs terraform and tofu"]
+fn each_saved_plan_keeps_its_own_configuration() {
+    let config = |length| format!("resource \"random_id\" \"a\" {{\n  byte_length = {length}\n}}\n");
+    let labs = [3, 4].map(|length| {
+        let lab = Lab::applied(PROGRAMS[0], &[("main.tf", &config(2))]);
+        lab.write("main.tf", &config(length));
+        assert_eq!(lab.plan(), ["random_id.a"]);
+        lab
+    });
+    let other = labs[1].root().join("tfplan");
+    let run = labs[0].tfsleuth(&["tfplan", &other.to_string_lossy()]);
+    assert!(
+        run.stdout.contains("byte_length = 3") && run.stdout.contains("byte_length = 4"),
+        "{}",
+        run.stdout
+    );
+    assert_eq!(run.stderr, "");
 }
