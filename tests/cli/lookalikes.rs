@@ -312,3 +312,17 @@ fn a_patch_that_is_not_safe_says_why() {
     assert_eq!(fix["safe"], false);
     assert_eq!(fix["hides"], "it puts a constant in the place of an expression");
 }
+
+#[test]
+fn a_state_from_after_the_apply_shows_no_outside_change() {
+    let with_state = |id: &str| {
+        let objects = [("x_vm.a", json!({"id": id, "v": "new"})), ("x_net.n", json!({"id": "n"}))];
+        let plan = replaced(json!("old"), json!("new"))
+            .change("x_net.n", "no-op", json!({"id": "n"}), json!({"id": "n"}))
+            .file("state.json", &crate::drift::state("one", 2, &objects));
+        let finding = &plan.run(&["--format", "json", "state.json"]).json()["findings"][0];
+        [finding["cause"].clone(), finding["confidence"].clone()]
+    };
+    assert_eq!(with_state("vm-002")[0], "config-change");
+    assert_eq!(with_state("vm-001"), ["outside-change", "possible"]);
+}

@@ -7,6 +7,7 @@ use super::sources::Sources;
 use super::{forcing, wording};
 use crate::diagnose::Context;
 use crate::diagnose::diff::{Difference, DifferenceKind, differences};
+use crate::diagnose::drift::{is_result, lists_all_drift};
 use crate::diagnose::equivalence;
 use crate::diagnose::gap::{self, Gap, is_configured};
 use crate::diagnose::origin::{self, Origin};
@@ -195,10 +196,14 @@ impl Judge<'_, '_> {
         let drifted = workspace
             .drift_of(&self.change.address)
             .filter(|drift| drift.before.at(&top) != drift.after.at(&top));
-        let drifted = drifted.map(|drift| (&drift.before, drift.place));
+        let drifted = drifted.map(|drift| (&drift.before, drift.place, Confidence::Certain));
         let stored = (0..workspace.states.len()).filter_map(|state| workspace.object_in(state, address));
-        let stored = stored.map(|object| (&object.attributes, object.place));
-        drifted.into_iter().chain(stored).find_map(|(earlier, place)| {
+        // Where the plan's own drift is silent, the state is from another moment than the plan.
+        let lists_drift = workspace.plan.as_ref().is_some_and(lists_all_drift);
+        let confidence = if lists_drift { Confidence::Possible } else { Confidence::Certain };
+        let stored = stored.filter(|object| !is_result(object, self.change));
+        let stored = stored.map(|object| (&object.attributes, object.place, confidence));
+        drifted.into_iter().chain(stored).find_map(|(earlier, place, confidence)| {
             let back = differences(&top, self.change.before.at(&top), earlier.at(&top));
             let undone = back.into_iter().find(|back| {
                 back.path.names().eq(difference.path.names())
@@ -207,7 +212,7 @@ impl Judge<'_, '_> {
             })?;
             let evidence =
                 Evidence::new(place, format!("before the refresh, `{}` was as configured", difference.path));
-            let verdict = Verdict::new(Cause::OutsideChange, Confidence::Certain);
+            let verdict = Verdict::new(Cause::OutsideChange, confidence);
             Some(Verdict { evidence: Some(evidence), earlier: Some(undone.after.clone()), ..verdict })
         })
     }

@@ -322,6 +322,6 @@ fn refreshed_before(workspace: &Workspace, change: &Change) -> Option<Place> {
 }
 
 /// Whether the state was written after this change was applied, or is of another object.
-fn is_result(stored: &Object, change: &Change) -> bool {
+pub fn is_result(stored: &Object, change: &Change) -> bool {
     stored.attributes.id().zip(change.before.id()).is_some_and(|(stored, planned)| stored != planned)
 }
