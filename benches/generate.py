@@ -46,10 +46,17 @@ def estate(size):
         for modules, values in ((planned, copy["planned_values"]), (prior, copy["prior_state"]["values"])):
             modules.append(moved_under(values["root_module"], module) | {"address": module})
         calls[f"copy_{number}"] = {"source": "./copy", "module": copy["configuration"]["root_module"]}
-    return plan([]) | lists | {
+    # In the order in which Terraform writes them.
+    return {
+        "format_version": "1.2",
+        "terraform_version": "1.15.5",
         "planned_values": {"root_module": {"child_modules": planned}},
+        "resource_drift": lists["resource_drift"],
+        "resource_changes": lists["resource_changes"],
         "prior_state": {"values": {"root_module": {"child_modules": prior}}},
         "configuration": {"root_module": {"module_calls": calls}},
+        "relevant_attributes": lists["relevant_attributes"],
+        "errored": False,
     }
 
 

@@ -98,16 +98,22 @@ impl Loader {
     pub fn file(&mut self, path: &Path, args: &InputArgs) -> Result<()> {
         let name = portable(path);
         let file = File::open(path).with_context(|| format!("{name}: cannot be opened"))?;
-        self.read(&name, file, Some(path), args)
+        self.read(&name, |id| input::read_file(id, file), Some(path), args)
     }
 
     pub fn stream(&mut self, name: &str, source: impl Read, args: &InputArgs) -> Result<()> {
-        self.read(name, source, None, args)
+        self.read(name, |id| input::read(id, source), None, args)
     }
 
-    fn read(&mut self, name: &str, source: impl Read, path: Option<&Path>, args: &InputArgs) -> Result<()> {
+    fn read(
+        &mut self,
+        name: &str,
+        read: impl FnOnce(InputId) -> Result<input::Loaded>,
+        path: Option<&Path>,
+        args: &InputArgs,
+    ) -> Result<()> {
         let id = self.next_input(name.into());
-        let mut loaded = input::read(id, source).with_context(|| name.to_owned())?;
+        let mut loaded = read(id).with_context(|| name.to_owned())?;
         if let Some(saved) = loaded.saved_plan {
             loaded = saved_plan::read(id, saved, path, args).with_context(|| name.to_owned())?;
         }

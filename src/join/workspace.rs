@@ -1,6 +1,6 @@
 //! Everything that the inputs show of one root module, with look-ups by address.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::model::config::{Configuration, Resource};
 use crate::model::reply::SavedReply;
@@ -39,7 +39,7 @@ struct Index {
     objects: Vec<Map<Address, usize>>,
     /// The transcript, then the event.
     events: Map<Address, Vec<(usize, usize)>>,
-    instances: Map<String, Vec<Address>>,
+    instances: OnceLock<Map<String, Vec<Address>>>,
 }
 
 impl Workspace {
@@ -62,15 +62,24 @@ impl Workspace {
                 index.events.entry(event.address.clone()).or_default().push((number, position));
             }
         }
-        let planned = index.changes.keys().chain(index.data_sources.keys()).chain(index.left_out.keys());
-        for address in planned.chain(index.objects.iter().flat_map(Map::keys)).chain(index.events.keys()) {
-            index.instances.entry(address.block()).or_default().push(address.clone());
-        }
-        for instances in index.instances.values_mut() {
-            instances.sort();
-            instances.dedup();
-        }
         self.index = index;
+    }
+
+    fn by_block(&self) -> &Map<String, Vec<Address>> {
+        let index = &self.index;
+        index.instances.get_or_init(|| {
+            let mut by_block: Map<String, Vec<Address>> = Map::default();
+            let planned = index.changes.keys().chain(index.data_sources.keys()).chain(index.left_out.keys());
+            for address in planned.chain(index.objects.iter().flat_map(Map::keys)).chain(index.events.keys())
+            {
+                by_block.entry(address.block()).or_default().push(address.clone());
+            }
+            for instances in by_block.values_mut() {
+                instances.sort();
+                instances.dedup();
+            }
+            by_block
+        })
     }
 
     pub fn changes(&self) -> &[Change] {
@@ -128,12 +137,12 @@ impl Workspace {
 
     /// Every instance of a block (see [`Address::block`]) that any input names, in order.
     pub fn instances(&self, block: &str) -> &[Address] {
-        self.index.instances.get(block).map_or(&[], Vec::as_slice)
+        self.by_block().get(block).map_or(&[], Vec::as_slice)
     }
 
     /// Every instance that any input names, in no order.
     pub fn addresses(&self) -> impl Iterator<Item = &Address> {
-        self.index.instances.values().flatten()
+        self.by_block().values().flatten()
     }
 
     /// What Terraform said, on the terminal and in logs.

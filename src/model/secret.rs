@@ -1,6 +1,9 @@
 //! Which names hold credentials, and where a text spells one out.
 
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 
 /// Endings of a credential's name, in lower case and without separators.
 const ENDINGS: &[&str] = &[
@@ -136,8 +139,7 @@ pub fn credentials_in(text: &str) -> Vec<Range<usize>> {
 /// Whether the JSON text may hold a credential. False rules an object out without parsing it.
 pub fn may_hold_credential(json: &str) -> bool {
     let holds = |at: usize| {
-        let is_plain_key = json.as_bytes()[..at].strip_suffix(b"\"").is_some_and(ends_harmlessly);
-        if is_plain_key || !is_credential_name(name_before(json, at).0) {
+        if !is_credential_name(name_before(json, at).0) {
             return url_password(json, at).is_some();
         }
         let rest = json[at + 1..].trim_start();
@@ -145,10 +147,12 @@ pub fn may_hold_credential(json: &str) -> bool {
             ["null", "true", "false", "\"\"", "[]", "{}"].iter().any(|nothing| rest.starts_with(nothing));
         !empty
     };
-    memchr::memchr3_iter(b'=', b':', b'>', json.as_bytes()).any(holds)
-        || json.contains(" --")
-        || json.contains("PRIVATE KEY")
-        || json.contains("chpasswd")
+    static SIGNS: LazyLock<[Finder; 3]> =
+        LazyLock::new(|| [" --", "PRIVATE KEY", "chpasswd"].map(Finder::new));
+    let bytes = json.as_bytes();
+    let ends_plain_key = |at: usize| matches!(&bytes[..at], [name @ .., b'"'] if ends_harmlessly(name));
+    memchr::memchr3_iter(b'=', b':', b'>', bytes).any(|at| !ends_plain_key(at) && holds(at))
+        || SIGNS.iter().any(|sign| sign.find(bytes).is_some())
 }
 
 /// What programs and APIs write in the place of a secret.

@@ -292,3 +292,13 @@ fn environments_of_one_module_each_get_the_folder_that_holds_their_plan() {
     let places = [0, 1].map(|at| &report["findings"][at]["location"]["file"]);
     assert_eq!((run.code, places), (1, [&json!("a/main.tf"), &json!("b/main.tf")]), "{}", run.stderr);
 }
+
+#[test]
+fn a_plan_that_is_read_in_halves_is_read_whole() {
+    let padded = |mut change: Value| {
+        change["padding"] = "x".repeat(3 << 20).into();
+        change
+    };
+    let changes = ["x_vm.a", "x_vm.b", "x_vm.c"].map(replaced).map(padded);
+    assert_ends(&check(&plan(&changes), "", &[]), 1, "3 objects will be destroyed");
+}

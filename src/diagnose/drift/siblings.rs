@@ -185,6 +185,15 @@ fn module_hash(address: &Address) -> u64 {
 
 impl Sibling<'_> {
     fn holds(&self, claim: &[Value]) -> bool {
+        // JSON spells such a text in one way only, so an object whose JSON lacks it need not be parsed.
+        let is_plain =
+            |text: &&str| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.:".contains(&byte));
+        let lacks = |json: &str| {
+            claim.iter().filter_map(Value::as_str).filter(is_plain).any(|text| !json.contains(text))
+        };
+        if self.values.get().is_none() && self.attributes.raw_text().is_some_and(lacks) {
+            return false;
+        }
         let values = self.values.get_or_init(|| telling(&self.attributes.peek()).into_iter().collect());
         claim.iter().all(|value| values.contains(value))
     }
