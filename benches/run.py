@@ -52,7 +52,7 @@ def measures(binary, shapes, scratch):
     shown = lambda cost: f"{cost.seconds:.3f} s, {cost.memory / MIB:.0f} MiB"
     plan = generated("estate", SIZES["estate"], scratch / "plan")
     size = plan.stat().st_size
-    jq, json, text = medians([JQ + [plan], as_json(plan), [binary, plan]], 7)
+    jq, json, text = medians([JQ + [plan], as_json(plan), [binary, plan]], 31)
     for name, cost in (("JSON", json), ("text", text)):
         what = f"{size / 1e6:.0f} MB plan, {name} report"
         yield f"{what}: time against jq's", f"{cost.seconds:.3f} s; jq {jq.seconds:.3f} s", cost.seconds / jq.seconds, 0.25
