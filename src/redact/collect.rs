@@ -3,8 +3,7 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use base64::Engine;
-
+use super::encoded::decoded;
 use super::matcher::MIN_LENGTH;
 use crate::join::Workspace;
 use crate::join::trace::{Scope, Trace, trace_expr, trace_path};
@@ -97,12 +96,6 @@ pub fn is_named_credential(pair: &Value, member: &str) -> bool {
             .iter()
             .filter_map(|name| pair.member(name)?.as_str())
             .any(is_credential_name)
-}
-
-/// The text inside a string that is wholly base64, as start-up scripts often are.
-pub fn decoded(text: &str) -> Option<String> {
-    let bytes = (text.len() >= 16).then(|| base64::prelude::BASE64_STANDARD.decode(text).ok())??;
-    String::from_utf8(bytes).ok()
 }
 
 fn lies_in(path: &AttrPath, mark: &AttrPath) -> bool {

@@ -71,6 +71,17 @@ fn a_script_in_base64_is_not_printed() {
 }
 
 #[test]
+fn a_script_in_base64_is_not_printed_from_the_source_either() {
+    let script = "bXlzcWwgLXUgcm9vdCAtcHMzY3IzdC12YWx1ZQo=";
+    for written in [format!("\"{script}\""), format!("trimspace(<<EOT\n{script}\nEOT\n)")] {
+        let config = format!("resource \"x_vm\" \"a\" {{\n  v = {written}\n}}\n");
+        let plan = Plan::default().replace("x_vm.a", &["v"], json!({"v": "old"}), json!({"v": script}));
+        let shown = output(&plan.file("main.tf", &config));
+        assert!(shown.contains("main.tf:2") && !shown.contains(&script[..12]), "{shown}");
+    }
+}
+
+#[test]
 fn a_short_secret_is_masked_where_it_is_copied_whole_or_unmarked_on_purpose() {
     assert!(!output(&with_copy("q7Zx4", json!("q7Zx4"))).contains("q7Zx4"));
     let config =

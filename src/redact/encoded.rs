@@ -1,0 +1,67 @@
+//! Finds scripts in base64. Nobody can read one, and it may hide a credential under any name.
+
+use std::ops::Range;
+
+use base64::Engine;
+
+/// Encoders break their output at 64 or 76 characters.
+const WRAPPED_LINE: usize = 64;
+
+/// The text inside a string that is wholly base64, as start-up scripts often are.
+pub fn decoded(text: &str) -> Option<String> {
+    let bytes = (text.len() >= 16).then(|| base64::prelude::BASE64_STANDARD.decode(text).ok())??;
+    String::from_utf8(bytes).ok()
+}
+
+/// The scripts that stand inside a longer text, each with all the lines that it is wrapped into.
+pub fn scripts_in(text: &str) -> Vec<Range<usize>> {
+    let wraps = |line: &Range<usize>, next: &Range<usize>| {
+        let gap = &text[line.end..next.start];
+        line.len() >= WRAPPED_LINE && gap.contains('\n') && gap.trim().is_empty()
+    };
+    let words: Vec<_> = words(text).collect();
+    let blocks =
+        words.chunk_by(wraps).filter(|lines| lines.iter().any(|line| is_script(&text[line.clone()])));
+    blocks.map(|lines| lines[0].start..lines[lines.len() - 1].end).collect()
+}
+
+/// Each run of base64's alphabet, with its padding. In `NAME=value` the value is a word by itself.
+fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let is_digit = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/');
+    let (bytes, mut end) = (text.as_bytes(), 0);
+    std::iter::from_fn(move || {
+        let start = end + bytes[end..].iter().position(is_digit)?;
+        end = start + bytes[start..].iter().take_while(|byte| is_digit(byte)).count();
+        end += bytes[end..].iter().take_while(|byte| **byte == b'=').count();
+        Some(start..end)
+    })
+}
+
+/// An id can decode to text by chance, but hardly to text without control characters.
+fn is_script(word: &str) -> bool {
+    // PowerShell's scripts are UTF-16, and so full of zeros.
+    let is_legible = |c: char| !c.is_control() || c.is_whitespace() || c == '\0';
+    decoded(word).is_some_and(|plain| plain.contains(char::is_whitespace) && plain.chars().all(is_legible))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn found(text: &str) -> Vec<&str> {
+        scripts_in(text).into_iter().map(|range| &text[range]).collect()
+    }
+
+    #[test]
+    fn a_script_is_found_with_its_last_short_line() {
+        let script = base64::prelude::BASE64_STANDARD.encode("run it ".repeat(9));
+        let wrapped = format!("{}\r\n  {}", &script[..76], &script[76..]);
+        assert_eq!(found(&format!("v = <<EOT\r\n  {wrapped}\r\nEOT\r\n")), [&wrapped]);
+        assert_eq!(found(&format!("é DATA={script} b")), [&script]);
+    }
+
+    #[test]
+    fn ids_and_names_are_no_scripts() {
+        assert!(found("arn:aws:iam::123456789012:role/DescribeInstance sg-0123456789abcdef").is_empty());
+    }
+}
