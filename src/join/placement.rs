@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Inputs, Workspace};
+use crate::model::address::is_identifier_char;
 use crate::model::config::Configuration;
 use crate::model::{Action, Address, Change, InputId, Set};
 
@@ -78,7 +79,8 @@ fn fit(workspace: &Workspace, config: &Configuration, names: &[String]) -> Optio
     let was_moved = workspace.plan.is_none()
         && config.root.moved.iter().any(|(from, _)| {
             let from = from.to_string();
-            workspace.addresses().any(|address| address.as_str().starts_with(&from))
+            let mut rests = workspace.addresses().filter_map(|address| address.as_str().strip_prefix(&from));
+            rests.any(|rest| !rest.starts_with(is_identifier_char))
         });
     let path = |input: InputId| names.get(input.0).map(Path::new);
     let holds = |plan| path(plan).zip(path(config.input)).is_some_and(|(plan, own)| plan.starts_with(own));

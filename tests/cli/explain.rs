@@ -90,6 +90,17 @@ fn inputs_from_another_workspace_are_no_evidence() {
 }
 
 #[test]
+fn a_moved_block_ties_a_configuration_only_to_a_state_that_has_its_address() {
+    let config = "resource \"t_vm\" \"new\" {}\nmoved {\n  from = t_vm.web\n  to = t_vm.new\n}\n";
+    let is_set_aside = |address| {
+        let state = crate::drift::state("l", 1, &[(address, serde_json::json!({"id": "1"}))]);
+        let folder = folder_with(&[("state", state.as_str()), ("config/main.tf", config)]);
+        run_in(folder.path(), &["state", "config"]).stderr.contains("from another workspace")
+    };
+    assert_eq!(["t_vm.web", "t_vm.webhook"].map(is_set_aside), [false, true]);
+}
+
+#[test]
 fn different_plans_are_separate_workspaces() {
     let inputs = ["--format", "json", "aws-newer-ami/plan.json", "core-destroy-mode/plan.json"];
     let report = run_in(&testdata(""), &inputs).json();
