@@ -115,7 +115,7 @@ impl<'k> Analysis<'k> {
         {
             let context = self.context(workspace);
             let mut publisher = Publisher::new(&context, &self.redactor, &self.names);
-            report.workspaces.push(publisher.summary());
+            report.workspaces.push(publisher.summary(diagnosis));
             diagnosis.noise.iter().for_each(|noise| add_noise(&mut report.noise, publisher.noise(noise)));
             let mut published: Vec<_> =
                 diagnosis.findings.iter().map(|finding| publisher.finding(finding)).collect();

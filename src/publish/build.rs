@@ -5,7 +5,7 @@ use super::{
     Comparison, DriftSearch, Evidence, Finding, Fix, FixKind, Noise, NoisyObject, PlanSummary, PlannedAction,
     ViewedValue, WorkspaceSummary,
 };
-use crate::diagnose::{Context, Focus, drift};
+use crate::diagnose::{Context, Diagnosis, Focus, drift};
 use crate::model::finding::View;
 use crate::model::shell::command_line;
 use crate::model::{self, Action, Address, Plan, Remedy, RemedyKind};
@@ -27,13 +27,13 @@ impl<'w> Publisher<'w> {
         Self { context, redactor, inputs, name, locator }
     }
 
-    pub fn summary(&self) -> WorkspaceSummary {
+    pub fn summary(&self, diagnosis: &Diagnosis) -> WorkspaceSummary {
         WorkspaceSummary {
             name: self.name.clone(),
             plan: self.context.workspace.plan.as_ref().map(|plan| self.counts(plan)),
             error: None,
             drift: (self.context.focus == Focus::Drift).then(|| {
-                let (coverage, limit) = drift::coverage(self.context.workspace);
+                let (coverage, limit) = drift::coverage(self.context.workspace, diagnosis);
                 DriftSearch { coverage, limit: limit.map(Masked::fixed) }
             }),
         }

@@ -105,6 +105,7 @@ fn absorb(merged: &mut Report, report: Report) {
     merged.workspaces.extend(report.workspaces);
     merged.findings.extend(report.findings);
     merged.notices.extend(report.notices);
+    merged.run_failed |= report.run_failed;
     report.noise.into_iter().for_each(|noise| add_noise(&mut merged.noise, noise));
     match (&mut merged.baseline, report.baseline) {
         (Some(all), Some(more)) => {

@@ -8,6 +8,10 @@ use crate::drift::{entry, plan, state};
 use crate::support::{Run, folder_with, run_in, testdata};
 
 const RESOURCE: &str = "resource \"t_vm\" \"a\" {}\n";
+/// A log that ends in an error of no known kind.
+const FAILED_RUN: &str = "2025-03-01T10:00:00.000Z [INFO]  Terraform version: 1.9.0\n\
+    2025-03-01T10:00:00.001Z [INFO]  CLI command args: []string{\"apply\"}\n\n\
+    Error: Invalid count argument\n\nIt is not known yet.\n";
 
 /// A plan in which the size has gone from 1 to this.
 fn sized(size: u32) -> String {
@@ -144,6 +148,42 @@ fn a_baseline_tells_new_from_unchanged_and_resolved_from_unseen() {
     assert_eq!(workspaces(&report["baseline"]["resolved"], Value::Null), ["mended"]);
     assert_eq!(workspaces(&report["baseline"]["unchecked"], Value::Null), ["absent", "broken"]);
     assert_eq!([against("same").code, against("further").code], [0, 1]);
+}
+
+#[test]
+fn a_workspace_whose_run_failed_is_not_clean_among_others_and_resolves_nothing() {
+    let then = folder_with(&[("failed/plan.json", sized(2)), ("mended/plan.json", sized(2))]);
+    let earlier = run_in(then.path(), &["drift", "-r", ".", "--format", "json"]).stdout;
+    let now = folder_with(&[
+        ("earlier.json", earlier),
+        ("failed/plan.json", sized(1)),
+        ("failed/apply.log", FAILED_RUN.into()),
+        ("mended/plan.json", sized(1)),
+    ]);
+    let arguments = ["drift", "-r", ".", "--baseline", "earlier.json", "--format", "json", "--exit-code"];
+    let run = run_in(now.path(), &arguments);
+    assert_eq!(standing(&run), ["failed: partial", "mended: full"]);
+    assert_eq!(run.code, 2);
+    let baseline = &run.json()["baseline"];
+    assert_eq!(
+        [&baseline["unchecked"][0]["workspace"], &baseline["resolved"][0]["workspace"]],
+        ["failed", "mended"]
+    );
+}
+
+#[test]
+fn a_notice_names_its_workspace_even_where_it_starts_with_the_same_letters() {
+    let notice_in = |name: &str| {
+        let files =
+            [(format!("{name}/plan.json"), sized(1)), (format!("{name}/apply.log"), FAILED_RUN.into())];
+        let tree = folder_with(&files.each_ref().map(|(path, text)| (path.as_str(), text)));
+        let report = run_in(tree.path(), &["drift", "-r", ".", "--format", "json"]).json();
+        report["notices"][0].as_str().unwrap().to_owned()
+    };
+    let notice = notice_in("zz");
+    let own_words = notice.strip_prefix("zz: ").unwrap();
+    let name = &own_words[..2];
+    assert!(notice_in(name).starts_with(&format!("{name}: ")), "{}", notice_in(name));
 }
 
 /// A script stands in for Terraform.

@@ -138,10 +138,10 @@ impl Survey<'_> {
             report.workspaces.iter_mut().for_each(|workspace| workspace.error = Some(text.clone()));
         }
         let name = analysis.redactor.text(&unit.name);
-        for notice in report
-            .notices
-            .iter_mut()
-            .filter(|notice| !notice.starts_with(&*name) && !notice.starts_with(UNMATCHED))
+        let is_named =
+            |notice: &str| notice.strip_prefix(&*name).is_some_and(|rest| rest.starts_with(['/', '\\', ':']));
+        for notice in
+            report.notices.iter_mut().filter(|notice| !is_named(notice) && !notice.starts_with(UNMATCHED))
         {
             *notice = Masked::concat(&[&name, &Masked::fixed(": "), notice]);
         }
