@@ -64,10 +64,8 @@ fn read<'c>(
     let surely_dropped =
         dropped.is_some_and(|fact| fact.holds_for(context.workspace.provider_version(address)) == Some(true));
     let configured = is_configured(context, address, &gap.path);
-    let added = fact(FactKind::AddedDefault).filter(|fact| {
-        configured != Some(true)
-            && fact.value.as_deref().is_none_or(|default| gap.wanted.scalar_text() == Some(default))
-    });
+    let added =
+        fact(FactKind::AddedDefault).filter(|fact| configured != Some(true) && fact.admits(&gap.wanted));
     let (cause, confidence, fact) = match origin {
         _ if matches!(answer, ApiAnswer::Has { .. }) => (Cause::LostByProvider, Confidence::Certain, dropped),
         Origin::Imported { .. } if surely_dropped && never_read.is_none() => {

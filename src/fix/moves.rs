@@ -57,7 +57,7 @@ impl<'s, 'w> Mover<'s, 'w> {
             None if self.is_renamed(from, to) => (from.with_key(None), to.with_key(None)),
             None => (from.clone(), to.clone()),
         };
-        let shared = from.module().iter().zip(to.module()).take_while(|(old, new)| old == new).count();
+        let shared = from.shared_depth(&to);
         let planned = Move::within(self.stack, &from.module()[..shared], from.as_str(), to.as_str());
         let Some(edit) = planned.edit(self.stack, &to)? else { return Ok(Vec::new()) };
         let doubt =

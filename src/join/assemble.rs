@@ -255,10 +255,9 @@ fn home_of<'w>(
     }
     let named: Set<&Address> = transcript.events.iter().map(|event| &event.address).collect();
     let score = |workspace: &Workspace| {
-        let plans = || workspace.plan.iter().chain(&workspace.other_forms);
-        let shared = plans().flat_map(|plan| plan.changes.iter().chain(&plan.drift));
+        let shared = workspace.plan_forms().flat_map(|plan| plan.changes.iter().chain(&plan.drift));
         (
-            plans().any(|plan| plan.input == transcript.input),
+            workspace.plan_forms().any(|plan| plan.input == transcript.input),
             shared.filter(|change| named.contains(&change.address)).count(),
         )
     };

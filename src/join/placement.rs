@@ -92,7 +92,7 @@ fn fit(workspace: &Workspace, config: &Configuration, names: &[String]) -> Optio
 }
 
 fn plan_inputs(workspace: &Workspace) -> impl Iterator<Item = InputId> {
-    workspace.plan.iter().chain(&workspace.other_forms).map(|plan| plan.input)
+    workspace.plan_forms().map(|plan| plan.input)
 }
 
 fn has_same_sources(one: &Configuration, other: &Configuration) -> bool {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::api::ApiMapping;
 use super::failures::Failure;
-use crate::model::{AttrPath, Version};
+use crate::model::{AttrPath, Value, Version};
 
 /// Facts about one provider. Several packs for one provider add up.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -105,7 +105,7 @@ pub enum FactKind {
     ForcesReplacement,
     /// A computed value that should be there, and often is not.
     OftenEmpty,
-    /// Any change of it in place loses data.
+    /// A change of it in place loses data: any change, or only one to `value`.
     DestructiveChange,
     /// Removing an element of it in place loses data.
     DestructiveRemoval,
@@ -133,6 +133,21 @@ impl Fact {
     /// Whether `path` is one of its paths or lies below one.
     pub fn covers(&self, path: &AttrPath) -> bool {
         self.paths.iter().any(|listed| path_covers(listed, path))
+    }
+
+    /// Whether `path` is one of its paths, and not only below one.
+    pub fn lists(&self, path: &AttrPath) -> bool {
+        self.paths.iter().any(|listed| listed.split('.').eq(path.names()))
+    }
+
+    /// Whether it names a value, and that is this one.
+    pub fn gives(&self, value: &Value) -> bool {
+        self.value.is_some() && self.value.as_deref() == value.scalar_text()
+    }
+
+    /// Whether it names this value, or holds for any.
+    pub fn admits(&self, value: &Value) -> bool {
+        self.value.is_none() || self.gives(value)
     }
 
     /// Whether it is true of `version`. `None` where that depends on a version that is not known.

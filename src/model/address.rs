@@ -109,6 +109,11 @@ impl Address {
         &self.0.module
     }
 
+    /// How many module instances, from the root down, both lie in.
+    pub fn shared_depth(&self, other: &Self) -> usize {
+        self.module().iter().zip(other.module()).take_while(|(one, other)| one == other).count()
+    }
+
     pub fn mode(&self) -> Mode {
         self.0.mode
     }

@@ -148,6 +148,11 @@ impl Finding {
         Self { deposed: change.deposed.clone(), action: Some(change.action), ..finding }
     }
 
+    /// Whether it is only an effect of the root of a chain.
+    pub fn follows(&self) -> bool {
+        self.cause == Cause::UpstreamChange && self.root.is_some()
+    }
+
     pub fn with_paths(self, paths: Vec<AttrPath>) -> Self {
         Self { paths, ..self }
     }

@@ -60,10 +60,7 @@ fn values(finding: &Finding) -> Set<(&str, Vec<&Masked>)> {
 
 /// The workspaces in which a finding that is not there is gone.
 fn searched(report: &Report) -> Set<&Option<Masked>> {
-    let failed = report
-        .findings
-        .iter()
-        .filter(|finding| finding.cause.is_run_fault() && finding.severity == Severity::Error);
+    let failed = report.findings.iter().filter(|finding| finding.spoils_run());
     let failed: Set<_> = failed.map(|finding| &finding.workspace).collect();
     let whole = report.workspaces.iter().filter(|workspace| workspace.coverage() == Coverage::Full);
     whole.map(|workspace| &workspace.name).filter(|name| !failed.contains(name)).collect()

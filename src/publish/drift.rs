@@ -77,6 +77,16 @@ impl Finding {
     pub fn is_drift(&self) -> bool {
         matches!(self.cause, Cause::OutsideChange | Cause::OutsideDelete) && self.severity > Severity::Note
     }
+
+    /// Whether the baseline already had it.
+    pub(crate) fn is_unchanged(&self) -> bool {
+        self.novelty == Some(Novelty::Unchanged)
+    }
+
+    /// Whether it is a fault that kept a run from seeing everything.
+    pub(crate) fn spoils_run(&self) -> bool {
+        self.cause.is_run_fault() && self.severity == Severity::Error
+    }
 }
 
 impl WorkspaceSummary {

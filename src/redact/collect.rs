@@ -129,7 +129,7 @@ struct Collector<'w> {
 impl Collector<'_> {
     fn everything(&mut self) {
         let workspace = self.workspace;
-        for plan in workspace.plan.iter().chain(&workspace.other_forms) {
+        for plan in workspace.plan_forms() {
             self.plan(plan);
         }
         for state in &workspace.states {

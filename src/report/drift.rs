@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::summary::counted;
 use crate::model::drift::Coverage;
 use crate::model::{Cause, Set, Severity};
-use crate::publish::{Finding, Masked, Noise, NoisyObject, Novelty, Report, WorkspaceSummary};
+use crate::publish::{Finding, Masked, Noise, NoisyObject, Report, WorkspaceSummary};
 
 /// A heading and its lines.
 pub struct Section {
@@ -29,7 +29,7 @@ pub fn sections(report: &Report) -> Vec<Section> {
 pub fn since_baseline(report: &Report) -> Vec<Section> {
     let mut sections = Vec::new();
     if let Some(baseline) = &report.baseline {
-        let unchanged = report.findings.iter().filter(|finding| finding.novelty == Some(Novelty::Unchanged));
+        let unchanged = report.findings.iter().filter(|finding| finding.is_unchanged());
         let mut add = |heading: &str, lines| {
             sections.push(Section { heading: format!("{heading} {}", baseline.input), lines })
         };
@@ -149,7 +149,7 @@ pub fn verdict(report: &Report) -> String {
     let replaced = drift.iter().filter(|finding| finding.destroys()).count();
     sentences.extend((replaced > 0).then(|| format!("The next apply destroys {replaced} of them.")));
     if let Some(baseline) = &report.baseline {
-        let new = drift.iter().filter(|finding| finding.novelty != Some(Novelty::Unchanged)).count();
+        let new = drift.iter().filter(|finding| !finding.is_unchanged()).count();
         sentences.push(format!(
             "{new} new, {} unchanged, {} resolved.",
             drift.len() - new,

@@ -12,7 +12,7 @@ use super::entries::{Entry, entries};
 use super::phrases::{advice, chain_lines, name, ruling_line, shortened, side_by_side, why};
 use super::summary::{counted, evidence_place, gate_line, inputs_line, plan_line, severity_name, verdict};
 use crate::model::Severity;
-use crate::publish::{Finding, Fix, Location, Masked, Novelty, Report, Standing, Verdict};
+use crate::publish::{Finding, Fix, Location, Masked, Report, Standing, Verdict};
 
 /// Prose is wrapped to fit a line of about 100 columns, with its gutter and label.
 const WIDTH: usize = 84;
@@ -23,8 +23,7 @@ const MOST_APPROVALS: usize = 20;
 const MOST_PATCH_LINES: usize = 8;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let entries =
-        entries(report.findings.iter().filter(|finding| finding.novelty != Some(Novelty::Unchanged)));
+    let entries = entries(report.findings.iter().filter(|finding| !finding.is_unchanged()));
     let mut text = String::new();
     let mut workspace = &None;
     for entry in &entries {

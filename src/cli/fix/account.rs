@@ -7,7 +7,7 @@ use crate::cli::output;
 
 use crate::fix::verdict::left_over;
 use crate::fix::{Fix, Outcome};
-use crate::model::{Action, Address, Cause, Finding, Map, Severity};
+use crate::model::{Action, Address, Finding, Map, Severity};
 use crate::publish::{self, FixKind, Masked};
 
 /// Longer lists end in a count.
@@ -61,17 +61,16 @@ impl Account<'_> {
         let mut positions = Map::default();
         for (position, (finding, outcome)) in self.subject.findings.iter().zip(outcomes).enumerate() {
             let published = &self.published[position];
-            let follows = finding.cause == Cause::UpstreamChange && finding.root.is_some();
             let root = published.root.clone().unwrap_or_default();
             let advice = published.fixes.iter().map(|fix| advice("do", fix));
             let story = match outcome {
                 Outcome::Fix(_) => continue,
                 _ if finding.severity == Severity::Note => continue,
                 Outcome::Done => ("done", vec!["the configuration already has the edit: plan again".into()]),
-                _ if follows && root_is_settled(finding) => {
+                _ if finding.follows() && root_is_settled(finding) => {
                     ("follows", vec![format!("kept by the fix of {root}")])
                 }
-                _ if follows => ("left", vec![format!("why: it follows from {root}")]),
+                _ if finding.follows() => ("left", vec![format!("why: it follows from {root}")]),
                 Outcome::Refused(reason) => {
                     ("left", [format!("why: {reason}")].into_iter().chain(advice).collect())
                 }

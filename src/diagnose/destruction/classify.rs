@@ -147,10 +147,8 @@ impl Judge<'_, '_> {
         let address = &self.change.address;
         let fact = |kind| self.context.fact(address, kind, &difference.path);
         let is_withheld = *difference.before == Value::Withheld;
-        let guessed = fact(FactKind::Guessed).is_some_and(|fact| {
-            is_withheld
-                || fact.value.as_deref().is_none_or(|guess| difference.before.scalar_text() == Some(guess))
-        });
+        let guessed =
+            fact(FactKind::Guessed).is_some_and(|fact| is_withheld || fact.admits(difference.before));
         let unread = (is_withheld || difference.before.is_zero())
             && (fact(FactKind::Unreadable).or(fact(FactKind::Dropped)).is_some()
                 || self.context.known(address).import_hint(&difference.path).is_some());
@@ -159,10 +157,7 @@ impl Judge<'_, '_> {
 
     fn changed(&self, difference: &Difference) -> Option<Verdict> {
         let (address, path) = (&self.change.address, &difference.path);
-        let gives = |kind| {
-            let fact = self.context.fact(address, kind, path)?;
-            (fact.value.is_some() && fact.value.as_deref() == difference.after.scalar_text()).then_some(fact)
-        };
+        let gives = |kind| self.context.fact(address, kind, path).filter(|fact| fact.gives(difference.after));
         let configured = is_configured(self.context, address, path);
         if configured != Some(true) && gives(FactKind::AddedDefault).is_some() && !(self.is_imported)() {
             return Some(Verdict::new(Cause::ProviderUpgrade, Confidence::Possible));

@@ -138,7 +138,7 @@ fn compare<'w>(known: &TypeKnowledge, old: &Side<'w>, new: &Side<'w>) -> Option<
             || [old, new]
                 .iter()
                 .flat_map(|side| &side.change.replace_paths)
-                .any(|forcing| forcing.names().zip(path.names()).all(|(a, b)| a == b))
+                .any(|forcing| forcing.shares_names(path))
     };
     let (mut shared, mut differing) = (Vec::new(), Vec::new());
     for (path, wanted) in &new.leaves {

@@ -54,18 +54,13 @@ pub fn destructive(context: &Context, change: &Change) -> Option<Finding> {
 
 fn harm<'w>(context: &Context<'w>, change: &Change, difference: &Difference) -> Option<&'w Fact> {
     let fact = |kind| {
-        let fact = context.fact(&change.address, kind, &difference.path)?;
-        fact.value
-            .as_deref()
-            .is_none_or(|harmful| difference.after.scalar_text() == Some(harmful))
-            .then_some(fact)
+        context.fact(&change.address, kind, &difference.path).filter(|fact| fact.admits(difference.after))
     };
     match difference.kind {
         DifferenceKind::Emptiness | DifferenceKind::Reordered => None,
         DifferenceKind::Removed | DifferenceKind::ElementRemoved if !difference.before.is_zero() => {
             // The fact is about a whole element, not about an argument inside one.
-            let whole =
-                |fact: &&Fact| fact.paths.iter().any(|listed| listed.split('.').eq(difference.path.names()));
+            let whole = |fact: &&Fact| fact.lists(&difference.path);
             fact(FactKind::DestructiveRemoval).filter(whole).or(fact(FactKind::DestructiveChange))
         }
         _ if difference.before.is_zero() && difference.after.is_zero() => None,

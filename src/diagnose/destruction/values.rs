@@ -66,8 +66,7 @@ impl<'w> Values<'w> {
             _ => Set::default(),
         };
         found.sort_by_key(|holder| {
-            let shared =
-                holder.address.module().iter().zip(asker.module()).take_while(|(a, b)| a == b).count();
+            let shared = holder.address.shared_depth(asker);
             let feeds = relevant.contains(&(holder.address, holder.attribute));
             (!feeds, holder.attribute != "id", std::cmp::Reverse(shared))
         });

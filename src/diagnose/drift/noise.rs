@@ -177,7 +177,7 @@ impl Sifter<'_, '_> {
     /// before, like any other, so something else must show that they had never been read.
     fn is_first_read(&self, Difference { path, before, after, .. }: &Difference) -> bool {
         let address = self.versions.address;
-        let is_default = |fact: &Fact| fact.value.is_some() && fact.value.as_deref() == after.scalar_text();
+        let is_default = |fact: &Fact| fact.gives(after);
         let lacks_it = |stored: &Object| {
             stored.attributes.raw_text().is_some()
                 && stored.attributes.peek().member(path.first_name()).is_none()

@@ -76,7 +76,7 @@ impl<'a, 'w> Outlook<'a, 'w> {
             });
             real.map(|difference| difference.path).chain(change.changed_unseen.iter().cloned()).collect()
         });
-        planned.iter().any(|planned| share_names(planned, path))
+        planned.iter().any(|planned| planned.shares_names(path))
     }
 
     /// Whether a plan shows that the provider sees nothing to do at `path`.
@@ -128,7 +128,7 @@ impl<'a, 'w> Outlook<'a, 'w> {
         match &change.replace_paths[..] {
             [] => change.reason.is_none() && self.is_forcing(path),
             // Text loses the indexes of blocks.
-            forcing if change.partial => forcing.iter().any(|forcing| share_names(forcing, path)),
+            forcing if change.partial => forcing.iter().any(|forcing| forcing.shares_names(path)),
             forcing => forcing.iter().any(|forcing| forcing.overlaps(path)),
         }
     }
@@ -159,9 +159,4 @@ impl<'a, 'w> Outlook<'a, 'w> {
 
 fn is_same(one: &Value, other: &Value) -> bool {
     !matches!(other, Value::Unknown | Value::Withheld) && compatible(one, other)
-}
-
-/// Whether one path lies in the other, whatever their indexes: a set's differ from view to view.
-fn share_names(one: &AttrPath, other: &AttrPath) -> bool {
-    one.names().zip(other.names()).all(|(one, other)| one == other)
 }

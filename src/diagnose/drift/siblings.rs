@@ -81,6 +81,9 @@ impl<'w> Siblings<'w> {
         let is_gone = is_removal && steps.len() <= 2;
         let whole = object.at(&difference.path.prefix(2));
         let referrers = self.referring_to(versions, is_gone, reach);
+        if referrers.is_empty() {
+            return false;
+        }
         let claims = claims(whole);
         let are_held = |claim: &Vec<Value>| {
             let is_distinct = |value: &Value| value.as_str().is_none_or(|text| text.len() >= DISTINCT);

@@ -99,8 +99,9 @@ pub fn compare_all<'w>(context: &Context<'w>, diagnosis: &mut Diagnosis, sibling
     let mut search = Search { context, workspace, diagnosis, siblings, settled: Set::default() };
     if let Some(plan) = &workspace.plan {
         search.listed(plan);
-        search.created_again(plan);
+        // A plan that lists its drift has said all; a state that disagrees is from another moment.
         if !lists_all_drift(plan) {
+            search.created_again(plan);
             search.state_against(plan);
         }
     }
@@ -168,10 +169,6 @@ impl<'w> Search<'_, 'w> {
                 && change.importing.is_none()
                 && !moved_away.contains(&change.address)
         };
-        // A plan that lists its drift has said all; a state that disagrees is from another moment.
-        if lists_all_drift(plan) {
-            return;
-        }
         let shows_refresh = self.workspace.transcripts().any(|transcript| {
             transcript.input == plan.input
                 && transcript.events.iter().any(|event| event.operation == Operation::Refresh)

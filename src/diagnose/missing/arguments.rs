@@ -6,7 +6,7 @@ use crate::diagnose::Context;
 use crate::diagnose::gap::{self, Gap};
 use crate::join::evaluate::Evaluator;
 use crate::join::trace::{Scope, Target, resolve, trace_expr};
-use crate::knowledge::{Fact, FactKind};
+use crate::knowledge::FactKind;
 use crate::model::config::{Block, Body, Configuration, Resource};
 use crate::model::expr::{Expr, ExprKind};
 use crate::model::schema::Shape;
@@ -198,9 +198,8 @@ impl<'w> Search<'_, 'w> {
     }
 
     fn is_required(&self, path: &AttrPath) -> bool {
-        let is_it = |fact: &Fact| fact.paths.iter().any(|listed| listed.split('.').eq(path.names()));
         self.context.field(self.address, path).is_some_and(|field| field.required)
-            || self.context.fact(self.address, FactKind::Required, path).is_some_and(is_it)
+            || self.context.fact(self.address, FactKind::Required, path).is_some_and(|fact| fact.lists(path))
     }
 
     fn is_lost_on_import(&self, path: &AttrPath) -> bool {

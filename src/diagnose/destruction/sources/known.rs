@@ -59,22 +59,19 @@ impl Sources<'_> {
         sole: bool,
     ) -> Option<Verdict> {
         let workspace = self.context.workspace;
-        let now = workspace
-            .data_source(address)
-            .and_then(|source| Some((source.attributes.value().get(attribute)?, source.place)));
+        let now = workspace.data_source(address).and_then(|source| source.attributes.value().get(attribute));
         let is_json = workspace.plan.as_ref().is_some_and(|plan| plan.form == PlanForm::Json);
         let verdict = |confidence| Verdict::new(Cause::DataChange, confidence).from(address);
         // A function on the way may leave nothing of the result to recognise.
-        let recognised = now.is_some_and(|(now, _)| now.any(&|part| brings(part)));
+        let recognised = now.is_some_and(|now| now.any(&|part| brings(part)));
         let Some(stored) = workspace.object(address) else {
             return (recognised || (sole && (!is_json || now.is_none())))
                 .then(|| verdict(Confidence::Likely));
         };
         let earlier = stored.attributes.at(attribute);
-        let differs =
-            now.map_or(!brings(earlier), |(now, _)| !differences(attribute, earlier, now).is_empty());
+        let differs = now.map_or(!brings(earlier), |now| !differences(attribute, earlier, now).is_empty());
         let evidence = Evidence::new(stored.place, format!("the state holds an earlier result of {address}"));
-        (differs && (recognised || sole || now.is_some()))
+        (differs && (sole || now.is_some()))
             .then(|| Verdict { evidence: Some(evidence), ..verdict(Confidence::Certain) })
     }
 
