@@ -16,8 +16,7 @@ pub fn decoded(text: &str) -> Option<String> {
 /// The scripts that stand inside a longer text, each with all the lines that it is wrapped into.
 pub fn scripts_in(text: &str) -> Vec<Range<usize>> {
     let wraps = |line: &Range<usize>, next: &Range<usize>| {
-        let gap = &text[line.end..next.start];
-        line.len() >= WRAPPED_LINE && gap.contains('\n') && gap.trim().is_empty()
+        line.len() >= WRAPPED_LINE && is_line_end(&text[line.end..next.start])
     };
     let words: Vec<_> = words(text).collect();
     let blocks =
@@ -25,12 +24,18 @@ pub fn scripts_in(text: &str) -> Vec<Range<usize>> {
     blocks.map(|lines| lines[0].start..lines[lines.len() - 1].end).collect()
 }
 
+/// Written out, or as an escape in a quoted string.
+fn is_line_end(gap: &str) -> bool {
+    matches!(gap.trim(), r"\n" | r"\r\n") || (gap.contains('\n') && gap.trim().is_empty())
+}
+
 /// Each run of base64's alphabet, with its padding. In `NAME=value` the value is a word by itself.
 fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
     let is_digit = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/');
     let (bytes, mut end) = (text.as_bytes(), 0);
+    let is_escape = move |at: usize| matches!(bytes[..=at], [.., b'\\', b'n' | b'r' | b't']);
     std::iter::from_fn(move || {
-        let start = end + bytes[end..].iter().position(is_digit)?;
+        let start = (end..bytes.len()).find(|&at| is_digit(&bytes[at]) && !is_escape(at))?;
         end = start + bytes[start..].iter().take_while(|byte| is_digit(byte)).count();
         end += bytes[end..].iter().take_while(|byte| **byte == b'=').count();
         Some(start..end)
@@ -58,6 +63,13 @@ mod tests {
         let wrapped = format!("{}\r\n  {}", &script[..76], &script[76..]);
         assert_eq!(found(&format!("v = <<EOT\r\n  {wrapped}\r\nEOT\r\n")), [&wrapped]);
         assert_eq!(found(&format!("é DATA={script} b")), [&script]);
+    }
+
+    #[test]
+    fn a_line_end_may_be_an_escape_as_in_a_quoted_string() {
+        let script = base64::prelude::BASE64_STANDARD.encode("run it ".repeat(9));
+        let wrapped = format!(r"{}\r\n{}", &script[..76], &script[76..]);
+        assert_eq!(found(&format!(r#"v = "data:\n{wrapped}\n""#)), [&wrapped]);
     }
 
     #[test]
