@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use crate::model::config::{Configuration, Resource};
+use crate::model::parallel::MANY_OBJECTS;
 use crate::model::reply::SavedReply;
 use crate::model::schema::{Field, Schemas};
 use crate::model::traffic::Log;
@@ -88,7 +89,8 @@ impl Workspace {
 
     /// Whether it is worth a second thread.
     pub fn is_large(&self) -> bool {
-        self.changes().len() + self.states.iter().map(|state| state.objects.len()).sum::<usize>() > 500
+        self.changes().len() + self.states.iter().map(|state| state.objects.len()).sum::<usize>()
+            > MANY_OBJECTS
     }
 
     pub fn drift(&self) -> &[Change] {

@@ -3,6 +3,9 @@
 /// Readers and rules recurse, and a thread gets as little as 1 MiB by default.
 pub const STACK_SIZE: usize = 64 << 20;
 
+/// With more objects than this, a second thread pays.
+pub const MANY_OBJECTS: usize = 500;
+
 /// Runs both, side by side where `is_large` says that a thread pays and the system gives one.
 pub fn both<A, B: Send>(is_large: bool, here: impl FnOnce() -> A, beside: impl Fn() -> B + Sync) -> (A, B) {
     std::thread::scope(|scope| {

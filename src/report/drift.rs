@@ -130,9 +130,7 @@ pub fn verdict(report: &Report) -> String {
     let total = report.workspaces.len();
     let covered =
         |coverage| report.workspaces.iter().filter(|workspace| workspace.coverage() == coverage).count();
-    let is_whole = covered(Coverage::Full) == total
-        && !report.run_failed
-        && !others().any(|finding| finding.cause.is_run_fault());
+    let is_whole = covered(Coverage::Full) == total && !others().any(|finding| finding.cause.is_run_fault());
     let mut sentences = vec![match (&drift[..], total) {
         ([], _) if covered(Coverage::None) == total => {
             "These inputs cannot show whether anything has drifted.".into()

@@ -11,7 +11,7 @@ use super::JsonError;
 use super::outline::OutlineJson;
 use super::shown_state::ShownState;
 use super::source::Source;
-use crate::model::parallel::both;
+use crate::model::parallel::{MANY_OBJECTS, both};
 use crate::model::plan::{Importing, PlanForm, Reason};
 use crate::model::state::{Output, provider_source};
 use crate::model::{
@@ -130,7 +130,7 @@ impl PlanJson<'_> {
         let unreadable = listed.iter().filter(|entry| entry.change.action().is_none()).count();
         let (drifted, own_source) = (self.resource_drift.unwrap_or_default(), source.for_another_thread());
         let (changes, (drift, outline)) = both(
-            listed.len() > LARGE,
+            listed.len() > MANY_OBJECTS,
             || changes_of(&listed, source),
             || {
                 let outline = self.configuration.as_ref().map(|outline| outline.read(own_source().input));
@@ -194,9 +194,6 @@ impl PlanJson<'_> {
         Ok(plan)
     }
 }
-
-/// From this many changes on, a second thread pays.
-const LARGE: usize = 500;
 
 fn changes_of(entries: &[ResourceChange], source: &Source) -> Result<Vec<Change>, JsonError> {
     let mut changes = Vec::with_capacity(entries.len());
