@@ -87,12 +87,12 @@ impl AttrPath {
         self.starts_with(other) || other.starts_with(self)
     }
 
-    /// The top-level attribute or block.
     /// Whether one path lies in the other, whatever their indexes: a set's differ from view to view.
     pub fn shares_names(&self, other: &AttrPath) -> bool {
         self.names().zip(other.names()).all(|(one, other)| one == other)
     }
 
+    /// The top-level attribute or block.
     pub fn first_name(&self) -> &str {
         self.0.first().and_then(Step::name).unwrap_or_default()
     }
