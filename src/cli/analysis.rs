@@ -5,11 +5,11 @@ use super::settings::Setup;
 use crate::diagnose::{Context, Diagnosis, Focus, diagnose};
 use crate::fix::propose;
 use crate::join::{Workspace, assemble};
-use crate::model::parallel::both;
 use crate::model::pattern::AddressPattern;
 use crate::model::{Address, Cause, Finding, Set};
-use crate::publish::{Command, FORMAT_VERSION, Input, Masked, Publisher, Report, add_noise, attach_patches};
 use crate::redact::{Redactor, Secrets};
+use crate::report::{Command, FORMAT_VERSION, Input, Masked, Publisher, Report, add_noise, attach_patches};
+use crate::support::parallel::both;
 
 /// How the notice about a pattern that matches nothing begins.
 pub const UNMATCHED: &str = "--address ";

@@ -6,7 +6,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use super::check::CheckArgs;
 use super::drift::DriftArgs;
-use super::output::OutputArgs;
+use super::print::OutputArgs;
 use crate::model::pattern::AddressPattern;
 
 const EXAMPLES: &str = "\

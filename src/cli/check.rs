@@ -6,15 +6,15 @@ use clap::Args;
 use super::analysis::Analysis;
 use super::args::InputArgs;
 use super::load::{self, Loader};
-use super::output::OutputArgs;
+use super::print::OutputArgs;
 use super::settings::{FILE_NAME, Setup};
-use super::{Outcome, output};
+use super::{Outcome, print};
 use crate::gate::{FailOn, Gate, Request, shows_planning};
 use crate::model::Document;
 use crate::model::config::Module;
 use crate::model::pattern::AddressPattern;
-use crate::publish::Command;
-use crate::report::summary::inputs_line;
+use crate::output::summary::inputs_line;
+use crate::report::Command;
 
 #[derive(Args)]
 pub struct CheckArgs {
@@ -40,7 +40,7 @@ pub fn run(args: &CheckArgs) -> Result<Outcome> {
     let analysis = Analysis::new(loader, &setup, Command::Check, &args.inputs.address);
     let mut report = analysis.report();
     if !analysis.workspaces.iter().any(shows_planning) {
-        report.notices.iter().for_each(output::notice);
+        report.notices.iter().for_each(print::notice);
         let inputs = inputs_line(&report);
         bail!("there is no plan to check in {inputs}; give the output of `terraform show -json PLANFILE`");
     }

@@ -4,12 +4,12 @@ use anyhow::Result;
 
 use super::args::ExplainArgs;
 use super::settings::Setup;
-use super::{Outcome, load, stored};
-use crate::publish::{Command, merge};
+use super::{Outcome, load, saved_reports};
+use crate::report::{Command, merge};
 
 pub fn run(args: &ExplainArgs) -> Result<Outcome> {
     let setup = Setup::load(&args.inputs)?;
-    let parts = stored::reports(load::given(&args.inputs)?, &setup, Command::Explain, &args.inputs)?;
+    let parts = saved_reports::reports(load::given(&args.inputs)?, &setup, Command::Explain, &args.inputs)?;
     args.output.write(&merge(parts))?;
     Ok(Outcome::Done)
 }

@@ -12,7 +12,7 @@ use crate::input;
 use crate::join::Inputs;
 use crate::model::config::Configuration;
 use crate::model::{Document, InputId};
-use crate::publish::portable;
+use crate::support::paths::portable;
 
 const STANDARD_INPUT: &str = "standard input";
 const LOCAL_STATE: &str = "terraform.tfstate";

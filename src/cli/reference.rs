@@ -3,14 +3,13 @@
 use anyhow::{Context, Result};
 use clap::CommandFactory;
 
-use super::Outcome;
 use super::args::{Cli, SchemaKind};
-use super::output::print;
+use super::{Outcome, print};
 use crate::model::Cause;
-use crate::report::manual;
+use crate::output::manual;
 
 fn printed(text: impl AsRef<[u8]>) -> Result<Outcome> {
-    print(text.as_ref()).map(|()| Outcome::Done)
+    print::bytes(text.as_ref()).map(|()| Outcome::Done)
 }
 
 pub fn causes(id: Option<&str>) -> Result<Outcome> {
@@ -25,7 +24,7 @@ pub fn causes(id: Option<&str>) -> Result<Outcome> {
 
 pub fn schema(kind: SchemaKind) -> Result<Outcome> {
     let schema = match kind {
-        SchemaKind::Report => schemars::schema_for!(crate::publish::Report),
+        SchemaKind::Report => schemars::schema_for!(crate::report::Report),
         SchemaKind::Settings => schemars::schema_for!(crate::gate::Settings),
         SchemaKind::Pack => schemars::schema_for!(crate::knowledge::Pack),
     };

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use super::args::InputArgs;
 use crate::gate::Settings;
 use crate::knowledge::Knowledge;
-use crate::publish::portable;
+use crate::support::paths::portable;
 
 pub const FILE_NAME: &str = "tfsleuth.toml";
 

@@ -3,16 +3,15 @@
 
 use std::collections::BTreeMap;
 
-use super::Context;
 use super::api::{self, ApiAnswer};
 use super::origin::{self, Origin};
-use super::remedies;
-use super::words::{agree, listed};
+use super::{Context, remedies};
 use crate::knowledge::{Fact, FactKind};
 use crate::model::finding::{Comparison, View};
 use crate::model::{
     Address, AttrPath, Cause, Confidence, Evidence, Finding, Remedy, RemedyKind, Severity, Value,
 };
+use crate::support::english::{agree, listed};
 
 /// An attribute that the configuration sets and the state lacks.
 pub struct Gap {

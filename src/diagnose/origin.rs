@@ -2,10 +2,10 @@
 //! No field of a state says so, which leaves direct sightings and indirect signs.
 
 use super::Context;
-use super::words::{agree, listed};
 use crate::knowledge::FactKind;
 use crate::model::transcript::{Operation, Progress};
 use crate::model::{Address, AttrPath, Confidence, Evidence, Place, Value};
+use crate::support::english::{agree, listed};
 
 pub enum Origin {
     Imported { confidence: Confidence, evidence: Vec<Evidence> },

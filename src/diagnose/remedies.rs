@@ -1,9 +1,9 @@
 //! Remedies that several causes share.
 
 use super::Context;
-use super::words::{agree, listed};
 use crate::knowledge::FactKind;
 use crate::model::{Address, AttrPath, Remedy, RemedyKind, Value};
+use crate::support::english::{agree, listed};
 
 pub fn ignore_changes(context: &Context, address: &Address, paths: &[AttrPath]) -> Remedy {
     let advice = format!("add {} to lifecycle.ignore_changes", listed(paths));

@@ -3,17 +3,17 @@
 use std::ptr;
 use std::rc::Rc;
 
-use super::stack::{NOT_WRITTEN_OUT, Stack};
+use super::context::{FixContext, NOT_WRITTEN_OUT};
 use super::text::{Container, Edit, Missing};
 use super::{Attempt, Part};
 use crate::diagnose::diff::{compatible, differences};
-use crate::diagnose::words::listed;
 use crate::model::config::{Resource, Setting};
 use crate::model::schema::{Field, Shape};
 use crate::model::{Action, Address, AttrPath, Cause, Map, Step, Value};
+use crate::support::english::listed;
 
 pub struct Ignorer<'s, 'w> {
-    stack: &'s Stack<'w>,
+    context: &'s FixContext<'w>,
     /// The paths of each block that the configuration changes on purpose, in any instance.
     intended: Map<*const Resource, Vec<(&'w Address, &'w AttrPath)>>,
     /// By block and path, an instance whose update in place would be hidden too.
@@ -21,11 +21,11 @@ pub struct Ignorer<'s, 'w> {
 }
 
 impl<'s, 'w> Ignorer<'s, 'w> {
-    pub fn new(stack: &'s Stack<'w>) -> Self {
+    pub fn new(context: &'s FixContext<'w>) -> Self {
         let mut intended: Map<_, Vec<(_, &AttrPath)>> = Map::default();
-        for finding in stack.all_findings().filter(|finding| finding.cause == Cause::ConfigChange) {
+        for finding in context.all_findings().filter(|finding| finding.cause == Cause::ConfigChange) {
             let Some(address) = &finding.address else { continue };
-            let Some(resource) = stack.config.resource(address) else { continue };
+            let Some(resource) = context.config.resource(address) else { continue };
             let known = intended.entry(ptr::from_ref(resource)).or_default();
             for path in &finding.paths {
                 if known.iter().all(|(_, other)| *other != path) {
@@ -33,11 +33,11 @@ impl<'s, 'w> Ignorer<'s, 'w> {
                 }
             }
         }
-        Self { stack, intended, updated: Map::default() }
+        Self { context, intended, updated: Map::default() }
     }
 
     pub fn ignore(&mut self, address: &Address, wanted: &[AttrPath]) -> Attempt {
-        let resource = self.stack.resource(address)?;
+        let resource = self.context.resource(address)?;
         let honoured = wanted.iter().map(|path| self.honoured(address, resource, path));
         let mut paths: Vec<AttrPath> = Vec::new();
         for path in honoured.flat_map(|path| self.narrowed(address, resource, path)) {
@@ -77,11 +77,11 @@ impl<'s, 'w> Ignorer<'s, 'w> {
         resource: &Resource,
         path: &AttrPath,
     ) -> Option<&'w Address> {
-        let stack = self.stack;
+        let context = self.context;
         let find = || {
-            stack.served_with(address).iter().copied().find(|other| {
+            context.served_with(address).iter().copied().find(|other| {
                 *other != address
-                    && stack.workspace.change(other).is_some_and(|change| {
+                    && context.workspace.change(other).is_some_and(|change| {
                         change.action == Action::Update
                             && !compatible(change.before.at(path), change.after.at(path))
                     })
@@ -91,14 +91,14 @@ impl<'s, 'w> Ignorer<'s, 'w> {
     }
 
     fn field(&self, address: &Address, path: &AttrPath) -> Option<&'w Field> {
-        self.stack.workspace.schema(address)?.at(path)
+        self.context.workspace.schema(address)?.at(path)
     }
 
     /// The longest start of `path` that works. Terraform silently skips a path that does not
     /// resolve in both the state and the configuration, and refuses an index into a set.
     fn honoured(&self, address: &Address, resource: &Resource, path: &AttrPath) -> AttrPath {
-        let (before, after) = (self.stack.before(address), self.stack.after(address));
-        let change = self.stack.workspace.change(address);
+        let (before, after) = (self.context.before(address), self.context.after(address));
+        let change = self.context.workspace.change(address);
         let mut kept = AttrPath::attr(path.first_name());
         for step in path.steps().iter().skip(1) {
             let (old, new) = (before.at(&kept), after.at(&kept));
@@ -142,7 +142,7 @@ impl<'s, 'w> Ignorer<'s, 'w> {
 
     /// A map of which only some keys differ is ignored key by key, so that the others stay live.
     fn narrowed(&self, address: &Address, resource: &Resource, path: AttrPath) -> Vec<AttrPath> {
-        let (old, new) = (self.stack.before(address).at(&path), self.stack.after(address).at(&path));
+        let (old, new) = (self.context.before(address).at(&path), self.context.after(address).at(&path));
         let some_agree =
             old.members().any(|(name, value)| !value.is_empty() && new.member(name) == Some(value));
         let is_map =
@@ -155,7 +155,7 @@ impl<'s, 'w> Ignorer<'s, 'w> {
     }
 
     fn list_of(&self, resource: &Resource) -> Option<(Container, Missing)> {
-        let config = self.stack.config;
+        let config = self.context.config;
         Some(match (&resource.lifecycle, resource.lifecycle_argument("ignore_changes")) {
             (_, Some(list)) => (Container::literal(config, &list.value)?, Missing::Nothing),
             (Some(lifecycle), None) => (Container::body(config, lifecycle)?, Missing::List),

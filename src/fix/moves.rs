@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use super::stack::Stack;
+use super::context::FixContext;
 use super::text::Edit;
 use super::text::syntax::{Item, Written};
 use super::{Attempt, Part};
@@ -15,7 +15,7 @@ const FIRST_WITH_MOVED: Version = Version(1, 1, 0);
 const FIRST_WITH_REMOVED: Version = Version(1, 7, 0);
 
 pub struct Mover<'s, 'w> {
-    stack: &'s Stack<'w>,
+    context: &'s FixContext<'w>,
     targets: Map<&'w Address, &'w Address>,
     /// How many findings name each target.
     claims: Map<&'w Address, usize>,
@@ -31,18 +31,18 @@ pub struct Move<'a> {
 }
 
 impl<'s, 'w> Mover<'s, 'w> {
-    pub fn new(stack: &'s Stack<'w>) -> Self {
+    pub fn new(context: &'s FixContext<'w>) -> Self {
         let moving =
-            stack.findings.iter().filter(|it| it.remedies.iter().any(|it| it.kind == RemedyKind::Move));
+            context.findings.iter().filter(|it| it.remedies.iter().any(|it| it.kind == RemedyKind::Move));
         let targets: Map<_, _> = moving.filter_map(|it| it.address.as_ref().zip(it.to.as_ref())).collect();
         let mut claims = Map::default();
         targets.values().for_each(|to| *claims.entry(*to).or_default() += 1);
-        Self { stack, targets, claims, renamed: Map::default() }
+        Self { context, targets, claims, renamed: Map::default() }
     }
 
     pub fn move_to(&mut self, from: &Address, to: &Address) -> Attempt {
-        require_moved_blocks(self.stack)?;
-        let change = self.stack.workspace.change(from);
+        require_moved_blocks(self.context)?;
+        let change = self.context.workspace.change(from);
         if change.is_some_and(|change| change.action == Action::Replace) {
             return Err("its old address is still declared, so Terraform would refuse a `moved` block".into());
         }
@@ -58,20 +58,20 @@ impl<'s, 'w> Mover<'s, 'w> {
             None => (from.clone(), to.clone()),
         };
         let shared = from.shared_depth(&to);
-        let planned = Move::within(self.stack, &from.module()[..shared], from.as_str(), to.as_str());
-        let Some(edit) = planned.edit(self.stack, &to)? else { return Ok(Vec::new()) };
+        let planned = Move::within(self.context, &from.module()[..shared], from.as_str(), to.as_str());
+        let Some(edit) = planned.edit(self.context, &to)? else { return Ok(Vec::new()) };
         let doubt =
             (from.type_name() != to.type_name()).then_some("the provider may not move between these types");
         Ok(vec![Rc::new(Part::new(format!("add a `moved` block to {to}"), vec![edit]).doubting(doubt))])
     }
 
     fn is_renamed(&mut self, from: &Address, to: &Address) -> bool {
-        let (stack, targets) = (self.stack, &self.targets);
+        let (context, targets) = (self.context, &self.targets);
         let all_follow = || {
             let follows = |it: &Address| targets.get(it) == Some(&&to.with_key(it.key().cloned()));
-            stack.config.resource(from).is_none()
-                && stack.instances_in(from).iter().all(follows)
-                && stack.instances_in(to).iter().all(|it| stack.before(it).is_null())
+            context.config.resource(from).is_none()
+                && context.instances_in(from).iter().all(follows)
+                && context.instances_in(to).iter().all(|it| context.before(it).is_null())
         };
         from.key().is_some() && *self.renamed.entry(from.with_key(None)).or_insert_with(all_follow)
     }
@@ -80,9 +80,10 @@ impl<'s, 'w> Mover<'s, 'w> {
 impl<'a> Move<'a> {
     /// A block in a module applies to every use of it, so one that is used twice, or is not the
     /// user's own, leaves the move to the root module.
-    pub fn within(stack: &Stack, module: &'a [ModuleStep], from: &str, to: &str) -> Self {
-        let files = stack.config.module(module).map_or(&[][..], |module| &module.files);
-        let own = stack.is_used_once(module) && files.iter().all(|&file| stack.config.files[file].editable);
+    pub fn within(context: &FixContext, module: &'a [ModuleStep], from: &str, to: &str) -> Self {
+        let files = context.config.module(module).map_or(&[][..], |module| &module.files);
+        let own =
+            context.is_used_once(module) && files.iter().all(|&file| context.config.files[file].editable);
         let home = if own { module } else { &[] };
         let prefix = module_prefix(home);
         let relative = |address: &str| address.strip_prefix(&prefix).unwrap_or(address).to_owned();
@@ -90,8 +91,8 @@ impl<'a> Move<'a> {
     }
 
     /// `None` where the block is already there. It goes beside the declaration of `near`.
-    pub fn edit(&self, stack: &Stack, near: &Address) -> Result<Option<Edit>, String> {
-        let module = stack.config.module(self.home).ok_or("its module is not installed")?;
+    pub fn edit(&self, context: &FixContext, near: &Address) -> Result<Option<Edit>, String> {
+        let module = context.config.module(self.home).ok_or("its module is not installed")?;
         let [from, to] = [&self.from, &self.to].map(|end| end.parse::<AttrPath>().unwrap_or_default());
         match module.moved.iter().find(|existing| existing.0 == from || existing.1 == to) {
             Some(existing) if *existing == (from, to) => return Ok(None),
@@ -101,17 +102,17 @@ impl<'a> Move<'a> {
             None => {}
         }
         let ends = vec![reference("from", &self.from), reference("to", &self.to)];
-        let file = file_for(stack, self.home, "moved.tf", Some(near))?;
+        let file = file_for(context, self.home, "moved.tf", Some(near))?;
         Ok(Some(Edit::Append(file, Item::Block("moved".into(), ends))))
     }
 }
 
-pub fn require_moved_blocks(stack: &Stack) -> Result<(), String> {
-    require(stack, FIRST_WITH_MOVED, "`moved` blocks", "mv")
+pub fn require_moved_blocks(context: &FixContext) -> Result<(), String> {
+    require(context, FIRST_WITH_MOVED, "`moved` blocks", "mv")
 }
 
-fn require(stack: &Stack, first: Version, feature: &str, command: &str) -> Result<(), String> {
-    match stack.workspace.plan.as_ref().and_then(|plan| plan.tool_version) {
+fn require(context: &FixContext, first: Version, feature: &str, command: &str) -> Result<(), String> {
+    match context.workspace.plan.as_ref().and_then(|plan| plan.tool_version) {
         Some(version) if version < first => {
             Err(format!("Terraform {version} has no {feature}: use `terraform state {command}`"))
         }
@@ -119,19 +120,20 @@ fn require(stack: &Stack, first: Version, feature: &str, command: &str) -> Resul
     }
 }
 
-pub fn forget(stack: &Stack, address: &Address) -> Attempt {
-    require(stack, FIRST_WITH_REMOVED, "`removed` blocks", "rm")?;
+pub fn forget(context: &FixContext, address: &Address) -> Attempt {
+    require(context, FIRST_WITH_REMOVED, "`removed` blocks", "rm")?;
     let block = address.block();
     let path: AttrPath = block.parse().unwrap_or_default();
-    if stack.config.root.removed.iter().any(|removed| path.starts_with(removed)) {
+    if context.config.root.removed.iter().any(|removed| path.starts_with(removed)) {
         return Err("a `removed` block already names it: give that `destroy = false` and plan again".into());
     }
-    if stack.workspace.declaration(address).is_some() {
+    if context.workspace.declaration(address).is_some() {
         return Err("a `removed` block cannot name one instance: use `terraform state rm`".into());
     }
     let keep = vec![Item::Argument("destroy".into(), Written::Value(Value::Bool(false)))];
     let items = vec![reference("from", &block), Item::Block("lifecycle".into(), keep)];
-    let edit = Edit::Append(file_for(stack, &[], "removed.tf", None)?, Item::Block("removed".into(), items));
+    let edit =
+        Edit::Append(file_for(context, &[], "removed.tf", None)?, Item::Block("removed".into(), items));
     Ok(vec![Rc::new(Part::new(format!("add a `removed` block that keeps {block}"), vec![edit]))])
 }
 
@@ -141,12 +143,12 @@ fn reference(name: &str, address: &str) -> Item {
 
 /// The module's file of this name; or else the one that declares `near`; or else a new one.
 pub fn file_for(
-    stack: &Stack,
+    context: &FixContext,
     home: &[ModuleStep],
     name: &str,
     near: Option<&Address>,
 ) -> Result<PathBuf, String> {
-    let config = stack.config;
+    let config = context.config;
     let module = config.module(home).filter(|module| !module.incomplete);
     let module = module.ok_or("a file of the module that would hold the block does not parse")?;
     let first = &config.files[*module.files.first().ok_or("its module has only override files")?];

@@ -5,8 +5,8 @@ use jiff::civil::Date;
 use super::settings::Waiver;
 use crate::join::Workspace;
 use crate::model::pattern::{AddressPattern, spellings, wildcard_match};
-use crate::model::shell::command_line;
 use crate::model::{Address, Cause, Finding, Map, Set, Severity};
+use crate::support::shell::command_line;
 
 /// How far up a chain an approval is looked for. Its root is always looked at.
 const MOST_STEPS: usize = 64;

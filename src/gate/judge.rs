@@ -11,8 +11,8 @@ use crate::join::Workspace;
 use crate::model::pattern::AddressPattern;
 use crate::model::plan::PlanForm;
 use crate::model::{Address, Cause, Change, Finding, Set, Severity};
-use crate::publish::{Report, Ruling, Standing, Verdict};
 use crate::redact::Redactor;
+use crate::report::{Report, Ruling, Standing, Verdict};
 
 const ALLOW_PARTIAL: &str = "--allow-partial";
 

@@ -1,9 +1,9 @@
 //! The flags and waivers that would approve what fails.
 
 use super::approvals::root_of;
-use crate::model::shell::command_line;
 use crate::model::{Address, Cause, Finding, Set};
 use crate::redact::{MASK, Masked, Redactor};
+use crate::support::shell::command_line;
 
 pub struct Suggestions<'r> {
     redactor: &'r Redactor,

@@ -5,7 +5,7 @@ use std::io;
 use std::sync::Mutex;
 
 use super::{KEPT_BYTES, documents, limits};
-use crate::model::parallel::both;
+use crate::support::parallel::both;
 
 /// The bytes of a large file of plain JSON. For any other, and on any error, `None`: the file's
 /// position has not moved, so it can still be read as a stream.

@@ -3,12 +3,12 @@
 use std::sync::{Arc, OnceLock};
 
 use crate::model::config::{Configuration, Resource};
-use crate::model::parallel::MANY_OBJECTS;
 use crate::model::reply::SavedReply;
 use crate::model::schema::{Field, Schemas};
 use crate::model::traffic::Log;
 use crate::model::transcript::{Event, Transcript};
 use crate::model::{Address, Change, Map, Object, Plan, State, Version};
+use crate::support::parallel::MANY_OBJECTS;
 
 #[derive(Debug, Default)]
 pub struct Workspace {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::encoded::decoded;
 use super::matcher::MIN_LENGTH;
+use crate::credentials::{credentials_in, is_credential_name, is_placeholder, may_hold_credential};
 use crate::join::Workspace;
 use crate::join::trace::{Scope, Trace, trace_expr, trace_path};
 use crate::knowledge::{FactKind, Knowledge};
@@ -12,7 +13,6 @@ use crate::model::config::{Body, Configuration, Module};
 use crate::model::expr::{Expr, ExprKind};
 use crate::model::reply::ReplyContent;
 use crate::model::schema::Field;
-use crate::model::secret::{credentials_in, is_credential_name, is_placeholder, may_hold_credential};
 use crate::model::{Address, AttrPath, Attributes, Change, Map, Plan, Set, Value};
 
 #[derive(Debug, Default)]

@@ -7,9 +7,8 @@ use anyhow::{Result, ensure};
 use walkdir::WalkDir;
 
 use super::recognise::{self, Kind};
-use crate::input::config::normalise;
 use crate::model::Set;
-use crate::publish::portable;
+use crate::support::paths::{normalise, portable};
 
 const SKIPPED: [&str; 4] = [".terraform", ".terragrunt-cache", ".git", "node_modules"];
 const TERRAGRUNT: [&str; 2] = ["terragrunt.hcl", "terragrunt.hcl.json"];

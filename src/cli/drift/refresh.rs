@@ -12,8 +12,8 @@ use super::process::{self, Interrupt};
 use crate::cli::args::InputArgs;
 use crate::cli::load::Loader;
 use crate::cli::terraform::{Program, Tool, private_folder};
+use crate::credentials::is_credential_name;
 use crate::model::Document;
-use crate::model::secret::is_credential_name;
 use crate::redact::MASK;
 
 /// A shorter value turns up in a message by chance.

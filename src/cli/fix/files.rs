@@ -1,14 +1,13 @@
 //! Puts patched files on disk, and names them for a diff.
 
 use std::io::Write;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
 
 use crate::fix::text::Patched;
-use crate::input::config::normalise;
-use crate::publish::portable;
+use crate::support::paths::{portable, resolved};
 
 /// Every file is checked and staged before the first is replaced, each by one rename.
 pub fn write(files: &[Patched]) -> Result<()> {
@@ -44,26 +43,6 @@ fn stage(file: &Patched, target: &Path) -> Result<NamedTempFile> {
     draft.write_all(file.text.as_bytes())?;
     draft.as_file().sync_all()?;
     Ok(draft)
-}
-
-/// The file itself, not a link to it. It need not exist yet.
-fn resolved(path: &Path) -> PathBuf {
-    let path = absolute(path);
-    let in_real_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
-    path.canonicalize().ok().or_else(in_real_folder).unwrap_or(path)
-}
-
-pub fn absolute(path: &Path) -> PathBuf {
-    let path = Path::new(".").join(path);
-    normalise(&std::path::absolute(&path).unwrap_or(path))
-}
-
-/// The way from the current folder to a file.
-pub fn from_here(path: &Path) -> String {
-    let (here, file) = (resolved(Path::new(".")), resolved(path));
-    let shared = here.components().zip(file.components()).take_while(|(one, other)| one == other).count();
-    let up = here.components().skip(shared).map(|_| Component::ParentDir);
-    portable(&up.chain(file.components().skip(shared)).collect::<PathBuf>())
 }
 
 #[cfg(test)]

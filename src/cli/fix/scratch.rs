@@ -8,12 +8,10 @@ use std::{fs, io};
 use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
-use super::files::absolute;
 use crate::cli::terraform::private_folder;
 use crate::fix::text::Patched;
-use crate::input::config::normalise;
 use crate::model::config::Configuration;
-use crate::publish::portable;
+use crate::support::paths::{absolute, normalise, portable};
 
 /// Every copy lies at its original's absolute path below one folder, so `../` leads where it did.
 pub struct Scratch {

@@ -7,11 +7,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anstyle::AnsiColor;
 use anyhow::{Context, Result, bail, ensure};
 
-use super::account::names;
 use super::scratch::Scratch;
+use super::summary::names;
 use super::{FixArgs, Status, Subject};
 use crate::cli::terraform::{Program, Tool};
-use crate::cli::{Outcome, output};
+use crate::cli::{Outcome, print};
 use crate::fix::verdict::{Fate, Replan, changed_names};
 use crate::model::config::Configuration;
 use crate::model::{Document, Finding, InputId, Plan, Value};
@@ -124,7 +124,7 @@ impl Verification {
                 "not verified" => AnsiColor::Red,
                 _ => AnsiColor::Yellow,
             };
-            output::say(colour, label, &redactor.text(text));
+            print::say(colour, label, &redactor.text(text));
         }
         if self.failed { Outcome::Failed } else { Outcome::Done }
     }

@@ -4,13 +4,12 @@ use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use super::sources::Sources;
-use super::{forcing, wording};
-use crate::diagnose::Context;
+use super::{forcing, message};
 use crate::diagnose::diff::{Difference, DifferenceKind, differences};
 use crate::diagnose::drift::{is_result, lists_all_drift};
-use crate::diagnose::equivalence;
 use crate::diagnose::gap::{self, Gap, is_configured};
 use crate::diagnose::origin::{self, Origin};
+use crate::diagnose::{Context, equivalence};
 use crate::knowledge::FactKind;
 use crate::model::{Address, AttrPath, Cause, Change, Confidence, Evidence, Finding, Step, Value};
 
@@ -69,7 +68,7 @@ pub fn explain(context: &Context, sources: &Sources, change: &Change) -> Vec<Fin
         withheld.extend(by_cause.remove(&Cause::UnstableValue).unwrap_or_default());
     }
     for (cause, verdicts) in by_cause {
-        let finding = wording::finding(context, change, cause, &verdicts);
+        let finding = message::finding(context, change, cause, &verdicts);
         match findings.iter_mut().find(|earlier| earlier.cause == cause) {
             Some(earlier) => merge(earlier, finding),
             None => findings.push(finding),

@@ -1,10 +1,10 @@
 //! Why a data source is read only during apply, and how to have it read while planning.
 
 use crate::diagnose::Context;
-use crate::diagnose::words::listed;
 use crate::join::trace::trace_path;
 use crate::model::config::Argument;
 use crate::model::{Action, Address, AttrPath, Remedy, RemedyKind};
+use crate::support::english::listed;
 
 /// The reason, as a clause, and the remedy.
 pub fn explain(context: &Context, source: &Address) -> (String, Remedy) {

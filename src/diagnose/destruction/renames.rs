@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use super::action_reason;
 use super::matching::{self, Pair};
-use super::own_reasons;
 use crate::diagnose::Context;
-use crate::diagnose::words::listed;
 use crate::model::plan::Reason;
 use crate::model::{
     Action, Address, Cause, Change, Confidence, Evidence, Finding, Map, Remedy, RemedyKind, Set, Value,
 };
+use crate::support::english::listed;
 
 /// By the address that is destroyed.
 pub fn find(context: &Context) -> Map<Address, Finding> {
@@ -111,7 +111,7 @@ fn pushed_out(context: &Context, pair: &Pair) -> Finding {
     Finding {
         confidence: pair.confidence.min(Confidence::Likely),
         evidence,
-        ..own_reasons::removed(context, pair.new, why)
+        ..action_reason::removed(context, pair.new, why)
     }
     .with_paths(pair.new.replace_paths.clone())
 }

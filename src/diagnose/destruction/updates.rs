@@ -3,10 +3,10 @@
 use crate::diagnose::Context;
 use crate::diagnose::diff::{Difference, DifferenceKind, differences};
 use crate::diagnose::remedies::set_arguments;
-use crate::diagnose::words::listed;
 use crate::knowledge::{Fact, FactKind};
 use crate::model::finding::{Comparison, View};
 use crate::model::{AttrPath, Cause, Change, Finding, Remedy, RemedyKind};
+use crate::support::english::listed;
 
 pub fn destructive(context: &Context, change: &Change) -> Option<Finding> {
     let known = context.known(&change.address);

@@ -1,7 +1,7 @@
 //! Sorts the differences of one object into real changes and noise. In doubt, a change is real.
 
-use super::finding::Altered;
-use super::outlook::{Next, Outlook};
+use super::message::Altered;
+use super::next_apply::{Next, Outlook};
 use super::siblings::Siblings;
 use super::sources::{Source, Versions};
 use crate::diagnose::Context;

@@ -3,9 +3,9 @@
 
 use std::borrow::Cow;
 
-use super::finding::{Observation, changed_unseen, deleted};
+use super::message::{Observation, changed_unseen, deleted};
 use super::siblings::Siblings;
-use super::{count, lists_all_actions, lists_all_drift, noise, report, shown};
+use super::{count, lists_all_actions, lists_all_drift, noise, report, text_view};
 use crate::diagnose::{Context, Diagnosis};
 use crate::join::Workspace;
 use crate::model::drift::NoiseKind;
@@ -215,7 +215,7 @@ impl<'w> Search<'_, 'w> {
             if plan.form == PlanForm::Json {
                 self.compare(address, [&stored.attributes, &change.before], source);
             } else {
-                let (before, after) = shown::comparable(stored.attributes.value(), change);
+                let (before, after) = text_view::comparable(stored.attributes.value(), change);
                 self.report(Versions {
                     address,
                     before: Cow::Owned(before),

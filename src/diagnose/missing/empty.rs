@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::errors;
+use super::message::{Emptiness, tell};
 use super::needs::{self, Need, Reader, Reliance};
-use super::telling::{Emptiness, tell};
 use crate::diagnose::Context;
 use crate::diagnose::stored::{self, Stored};
 use crate::join::api::Answer;

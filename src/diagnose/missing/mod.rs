@@ -3,8 +3,8 @@
 mod arguments;
 mod empty;
 mod errors;
+mod message;
 mod needs;
-mod telling;
 
 use super::Context;
 use crate::model::{Finding, Map};

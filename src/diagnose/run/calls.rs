@@ -1,7 +1,7 @@
 //! Finds the logged call behind an error.
 
+use super::classify::{Kind, is_gateways_refusal};
 use super::errors::RunError;
-use super::wording::{Kind, is_gateways_refusal};
 use crate::join::Workspace;
 use crate::model::traffic::{Exchange, Request, Response};
 use crate::model::{Evidence, Map};

@@ -3,11 +3,11 @@
 use super::errors::RunError;
 use super::subject::{arguments, point_at};
 use crate::diagnose::Context;
-use crate::diagnose::words::listed;
 use crate::join::Workspace;
 use crate::join::trace::{Scope, trace_expr};
 use crate::model::config::Argument;
 use crate::model::{Action, Address, Cause, Confidence, Finding, Remedy, RemedyKind};
+use crate::support::english::listed;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Fault {

@@ -1,9 +1,9 @@
 //! `wrong-endpoint`: a web page, or an unknown route, where the API's answer should be.
 
 use super::calls::{self, Calls, segments};
+use super::classify::{is_gateways_refusal, page_start, stated_status};
 use super::errors::RunError;
 use super::subject::{Subject, point_at};
-use super::wording::{is_gateways_refusal, page_start, stated_status};
 use crate::diagnose::Context;
 use crate::join::Workspace;
 use crate::model::reply::ReplyContent;
@@ -56,7 +56,7 @@ pub fn pages(context: &Context, calls: &Calls) -> Vec<Finding> {
             title.as_deref().unwrap_or(text).split_whitespace().take(24).collect::<Vec<_>>().join(" ");
         let evidence = vec![Evidence::new(reply.input.whole(), format!("the page reads: {shown}"))];
         findings.push(if is_gateways_refusal(status) {
-            Finding { evidence, ..super::refusal::of_status(context, &subject, status, "") }
+            Finding { evidence, ..super::api_error::of_status(context, &subject, status, "") }
         } else {
             advise(
                 context,

@@ -111,7 +111,7 @@ fn only<'e>(mut events: impl Iterator<Item = &'e Event>) -> Option<Address> {
 /// between words, since a part of a secret could no longer be recognised and masked.
 pub fn quoted(text: &str) -> String {
     const LONGEST: usize = 420;
-    let page = super::wording::page_start(text);
+    let page = super::classify::page_start(text);
     let limit = text.as_bytes().get(..LONGEST).map(|start| memchr::memrchr(b' ', start).unwrap_or(0));
     match (page, limit) {
         (Some(page), limit) if limit.is_none_or(|limit| page <= limit) => {

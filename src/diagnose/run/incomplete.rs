@@ -1,10 +1,10 @@
 //! `incomplete-plan`: planning stopped on an error, or left resources out.
 
 use super::errors::quoted;
-use crate::diagnose::words::{agree, listed};
 use crate::join::{Shortfall, Workspace};
 use crate::model::plan::PlanForm;
 use crate::model::{Cause, Confidence, Evidence, Finding, Remedy, RemedyKind, Set};
+use crate::support::english::{agree, listed};
 
 const MOST_ERRORS: usize = 3;
 

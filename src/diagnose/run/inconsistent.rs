@@ -2,10 +2,10 @@
 
 use super::errors::RunError;
 use crate::diagnose::Context;
-use crate::diagnose::words::listed;
 use crate::model::address::unquote;
 use crate::model::finding::{Comparison, View};
 use crate::model::{AttrPath, Cause, Confidence, Evidence, Finding, Remedy, RemedyKind, Value};
+use crate::support::english::listed;
 
 const UPGRADE: &str =
     "this is a bug in the provider: upgrade it, and report it if the newest release does the same";

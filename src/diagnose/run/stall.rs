@@ -4,9 +4,9 @@
 //! or whose provider is still polling, only gets a notice.
 
 use super::calls::{self, Calls};
+use super::classify::is_cancellation;
 use super::errors::{RunError, quoted, unfinished};
 use super::subject::Subject;
-use super::wording::is_cancellation;
 use crate::diagnose::Context;
 use crate::join::Workspace;
 use crate::model::traffic::{Exchange, Remark};
@@ -52,7 +52,7 @@ pub fn find(
         }
     }
     if !in_progress.is_empty() {
-        let names = crate::diagnose::words::listed(in_progress);
+        let names = crate::support::english::listed(in_progress);
         notices.push(format!("the output ends before {names} finished; nothing shows a stall so far"));
     }
     if findings.is_empty() && errors.is_empty() && workspace.terminal.is_empty() {

@@ -1,7 +1,7 @@
 //! Finds the argument or the nested blocks of a resource that give one path of an instance.
 
 use super::values::{agrees, value_of};
-use crate::fix::stack::Stack;
+use crate::fix::context::FixContext;
 use crate::join::evaluate::Evaluator;
 use crate::join::trace::Scope;
 use crate::model::config::Block;
@@ -37,8 +37,8 @@ impl Location<'_> {
     }
 }
 
-pub fn locate<'w>(stack: &Stack<'w>, address: &Address, path: &AttrPath) -> Option<Location<'w>> {
-    let (mut block, mut turns) = (&stack.config.resource(address)?.block, Vec::new());
+pub fn locate<'w>(context: &FixContext<'w>, address: &Address, path: &AttrPath) -> Option<Location<'w>> {
+    let (mut block, mut turns) = (&context.config.resource(address)?.block, Vec::new());
     let mut taken = 0;
     loop {
         let (name, rest) = path.steps()[taken..].split_first()?;
@@ -48,21 +48,21 @@ pub fn locate<'w>(stack: &Stack<'w>, address: &Address, path: &AttrPath) -> Opti
             return Some(here);
         }
         taken += width;
-        let element = stack.after(address).at(&path.prefix(taken));
-        (block, turns) = block_giving(stack, address, &here, element, index)?;
+        let element = context.after(address).at(&path.prefix(taken));
+        (block, turns) = block_giving(context, address, &here, element, index)?;
     }
 }
 
 /// The written block that gives `element`. A set's elements are not in the order of its blocks, so
 /// values decide, and position only breaks a tie.
 pub fn block_giving<'w>(
-    stack: &Stack<'w>,
+    context: &FixContext<'w>,
     address: &Address,
     within: &Location<'w>,
     element: &Value,
     index: usize,
 ) -> Option<(&'w Block, Vec<Turn<'w>>)> {
-    let scope = Scope::of(stack.config, address);
+    let scope = Scope::of(context.config, address);
     let mut candidates = Vec::new();
     for block in within.block.body.blocks_named(&within.name) {
         let Some(dynamic) = &block.dynamic else {
@@ -70,7 +70,7 @@ pub fn block_giving<'w>(
             continue;
         };
         let keys: Vec<Step> =
-            match Evaluator::new(stack.workspace, stack.config).value(&scope, &dynamic.for_each)? {
+            match Evaluator::new(context.workspace, context.config).value(&scope, &dynamic.for_each)? {
                 Value::Object(members) => members.into_keys().map(Step::Key).collect(),
                 list => (0..list.elements().len()).map(Step::Index).collect(),
             };
@@ -78,14 +78,14 @@ pub fn block_giving<'w>(
         candidates.extend(keys.into_iter().map(|key| (block, [&within.turns[..], &[turn(key)]].concat())));
     }
     let distance = |(position, (block, turns)): &(usize, (&'w Block, Vec<Turn<'w>>))| {
-        (mismatches(stack, &scope, block, turns, element), position.abs_diff(index))
+        (mismatches(context, &scope, block, turns, element), position.abs_diff(index))
     };
     candidates.into_iter().enumerate().min_by_key(distance).map(|(_, found)| found)
 }
 
 /// How many arguments of the block visibly differ from the element's members.
 pub fn mismatches<'w>(
-    stack: &Stack<'w>,
+    context: &FixContext<'w>,
     scope: &Scope<'w>,
     block: &'w Block,
     turns: &[Turn<'w>],
@@ -97,9 +97,9 @@ pub fn mismatches<'w>(
             Some((turn, [_, part])) if part.name() == Some("key") => turn.key.name().map(Value::string),
             Some((turn, steps)) => {
                 let member = AttrPath(steps.get(2..)?.to_vec());
-                value_of(stack, scope, turn.collection)?.step(&turn.key)?.get(&member).cloned()
+                value_of(context, scope, turn.collection)?.step(&turn.key)?.get(&member).cloned()
             }
-            None => value_of(stack, scope, expr),
+            None => value_of(context, scope, expr),
         }
     };
     let differs =

@@ -6,7 +6,7 @@ use super::locate::{Location, block_giving, locate, mismatches};
 use super::trail::follow;
 use crate::diagnose::diff::{compatible, differences, pair};
 use crate::fix::Part;
-use crate::fix::stack::{NOT_WRITTEN_OUT, Stack};
+use crate::fix::context::{FixContext, NOT_WRITTEN_OUT};
 use crate::fix::text::syntax::{Item, Syntax, Written};
 use crate::fix::text::{Container, Edit};
 use crate::join::trace::Scope;
@@ -30,25 +30,28 @@ pub struct Needs<'w> {
 }
 
 struct Splitter<'s, 'w> {
-    stack: &'s Stack<'w>,
+    context: &'s FixContext<'w>,
     address: &'s Address,
     wanted: &'s [(AttrPath, Value)],
     needs: Needs<'w>,
 }
 
 pub fn needs_of<'w>(
-    stack: &Stack<'w>,
+    context: &FixContext<'w>,
     address: &Address,
     wanted: &[(AttrPath, Value)],
 ) -> Result<Needs<'w>, String> {
-    stack.resource(address)?;
-    let mut splitter = Splitter { stack, address, wanted, needs: Needs::default() };
+    context.resource(address)?;
+    let mut splitter = Splitter { context, address, wanted, needs: Needs::default() };
     for (path, real) in wanted {
         if real.any(&|value| matches!(value, Value::Unknown | Value::Withheld)) {
             return Err(format!("the inputs do not show the real value of `{path}`"));
         }
-        let mut hidden =
-            stack.workspace.change(address).into_iter().flat_map(|it| it.unindexed.iter().chain(&it.inexact));
+        let mut hidden = context
+            .workspace
+            .change(address)
+            .into_iter()
+            .flat_map(|it| it.unindexed.iter().chain(&it.inexact));
         if hidden.any(|part| part.starts_with(path)) {
             return Err(shown_in_part(path));
         }
@@ -59,33 +62,34 @@ pub fn needs_of<'w>(
 
 impl<'w> Splitter<'_, 'w> {
     fn planned(&self, path: &AttrPath) -> &'w Value {
-        self.stack.after(self.address).at(path)
+        self.context.after(self.address).at(path)
     }
 
     fn field(&self, path: &AttrPath) -> Option<&'w Field> {
-        self.stack.workspace.schema(self.address)?.at(path)
+        self.context.workspace.schema(self.address)?.at(path)
     }
 
     fn split(&mut self, path: &AttrPath, real: &Value) -> Result<(), String> {
         if self.field(path).is_some_and(Field::is_read_only) {
             return Err(format!("only the provider sets `{path}`"));
         }
-        let location = locate(self.stack, self.address, path).ok_or(NOT_WRITTEN_OUT)?;
+        let location = locate(self.context, self.address, path).ok_or(NOT_WRITTEN_OUT)?;
         let (planned, whole) = (self.planned(path), path.prefix(path.len() - location.rest.len()));
         let is_written = location.block.body.argument(&location.name).is_some();
         let has_blocks = location.block.body.blocks_named(&location.name).next().is_some();
-        let stored = self.stack.before(self.address).at(&whole);
+        let stored = self.context.before(self.address).at(&whole);
         let has_members = |value: &Value| value.members().next().is_some();
         if has_members(real) && has_members(planned) && (is_written || has_blocks) {
             self.split_members(path, real)
         } else if !is_written && (has_blocks || self.is_block_type(&whole, stored)) {
             self.split_blocks(&whole, if location.rest.is_empty() { real } else { stored }, &location)
-        } else if location.rest.is_empty() || !follow(self.stack, self.address, &location).sites.is_empty() {
+        } else if location.rest.is_empty() || !follow(self.context, self.address, &location).sites.is_empty()
+        {
             self.needs.values.push(Need { path: path.clone(), real: real.clone(), location });
             Ok(())
         } else {
             // The part has no place of its own, so the whole argument is written, if nothing else in it changes.
-            if self.stack.workspace.change(self.address).is_some_and(|change| change.partial) {
+            if self.context.workspace.change(self.address).is_some_and(|change| change.partial) {
                 return Err(shown_in_part(&whole));
             }
             let changes = differences(&whole, stored, self.planned(&whole));
@@ -108,7 +112,7 @@ impl<'w> Splitter<'_, 'w> {
     fn split_members(&mut self, path: &AttrPath, real: &Value) -> Result<(), String> {
         let planned = self.planned(path);
         let forcing =
-            self.stack.workspace.change(self.address).map_or(&[][..], |change| &change.replace_paths);
+            self.context.workspace.change(self.address).map_or(&[][..], |change| &change.replace_paths);
         for name in real.members().chain(planned.members()).map(|(name, _)| name).collect::<BTreeSet<_>>() {
             let (path, real) = (path.child(name), real.member(name).unwrap_or(&Value::Null));
             let forces = forcing.is_empty() || forcing.iter().any(|forcing| forcing.overlaps(&path));
@@ -131,7 +135,7 @@ impl<'w> Splitter<'_, 'w> {
                 Some(partner) => self.split_members(&path.element(index), &old[*partner])?,
                 None if count_is_settled => {}
                 None => {
-                    let found = block_giving(self.stack, self.address, at, &new[index], index);
+                    let found = block_giving(self.context, self.address, at, &new[index], index);
                     edits.push(Edit::Remove(
                         found.and_then(|(it, _)| it.span.clone()).ok_or(NOT_WRITTEN_OUT)?,
                     ));
@@ -139,7 +143,7 @@ impl<'w> Splitter<'_, 'w> {
             }
         }
         for index in (0..old.len()).filter(|index| !partners.contains(&Some(*index)) && !count_is_settled) {
-            let into = Container::body(self.stack.config, at.block).ok_or(NOT_WRITTEN_OUT)?;
+            let into = Container::body(self.context.config, at.block).ok_or(NOT_WRITTEN_OUT)?;
             let items = self.items(&path.element(index), &old[index], new.first());
             edits.push(Edit::Insert(into, Item::Block(at.name.clone(), items)));
         }
@@ -159,16 +163,17 @@ impl<'w> Splitter<'_, 'w> {
     }
 
     fn reorder(&self, written: &[&'w Block], old: &[Value], partners: &[Option<usize>]) -> Option<Vec<Edit>> {
-        let scope = Scope::of(self.stack.config, self.address);
+        let scope = Scope::of(self.context.config, self.address);
         let pairs = || partners.iter().enumerate().filter_map(|(index, partner)| Some((index, (*partner)?)));
         let misfit = |(block, element): (usize, usize)| {
-            mismatches(self.stack, &scope, written[block], &[], &old[element])
+            mismatches(self.context, &scope, written[block], &[], &old[element])
         };
         // The elements of a set, and blocks that are in order already, fit no better after moving.
         if pairs().map(misfit).sum::<usize>() >= (0..old.len()).map(|index| misfit((index, index))).sum() {
             return Some(Vec::new());
         }
-        let source = |index: usize| Some(self.stack.config.source(written[index].span.as_ref()?).to_owned());
+        let source =
+            |index: usize| Some(self.context.config.source(written[index].span.as_ref()?).to_owned());
         let moved = pairs().filter(|(index, partner)| index != partner);
         moved
             .map(|(index, partner)| Some(Edit::Replace(written[partner].span.clone()?, source(index)?)))
@@ -176,13 +181,13 @@ impl<'w> Splitter<'_, 'w> {
     }
 
     fn check_blocks(&self, path: &AttrPath, at: &Location, written: &[&Block]) -> Result<(), String> {
-        let in_json = at.block.span.as_ref().is_some_and(|span| self.stack.syntax(span) != Syntax::Native);
+        let in_json = at.block.span.as_ref().is_some_and(|span| self.context.syntax(span) != Syntax::Native);
         if !at.turns.is_empty() || written.iter().any(|block| block.dynamic.is_some() || in_json) {
             return Err(format!("the `{}` blocks are generated: change what they are made from", at.name));
         }
-        let stored = |address| self.stack.before(address).at(path);
+        let stored = |address| self.context.before(address).at(path);
         match self
-            .stack
+            .context
             .staying_with(self.address)?
             .into_iter()
             .find(|other| stored(other) != stored(self.address))

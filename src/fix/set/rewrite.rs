@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::trail::{Site, Spot};
 use super::values::{RESPELLINGS, apply, call_of_one, object_of, origin_of, same, value_of};
-use crate::fix::stack::Stack;
+use crate::fix::context::FixContext;
 use crate::fix::text::syntax::{Item, Syntax, Written, indent, margin_at};
 use crate::fix::text::{Container, Edit, align};
 use crate::model::Value;
@@ -12,40 +12,45 @@ use crate::model::expr::{Expr, ExprKind};
 
 /// Edits that lose no logic: a constant for a constant, a new order, a call taken off, another
 /// attribute of the same object. `planned` is the value that the site has now.
-pub fn exact<'w>(stack: &Stack<'w>, site: &Site<'w>, real: &Value, planned: &Value) -> Option<Vec<Edit>> {
+pub fn exact<'w>(
+    context: &FixContext<'w>,
+    site: &Site<'w>,
+    real: &Value,
+    planned: &Value,
+) -> Option<Vec<Edit>> {
     let expr = match &site.spot {
         Spot::Written(_, Some(entry)) if real.is_null() => return Some(vec![Edit::Remove(entry.clone())]),
         Spot::Written(expr, _) if site.frame.is_some() && expr.constant().is_none() => return None,
         Spot::Written(expr, _) => expr,
-        Spot::Absent(..) | Spot::Text(_) => return constant(stack, site, real),
+        Spot::Absent(..) | Spot::Text(_) => return constant(context, site, real),
     };
-    elements(stack, site, expr, real, planned)
-        .or_else(|| expr.constant().and_then(|_| constant(stack, site, real)))
-        .or_else(|| without_call(stack, site, expr, real))
-        .or_else(|| other_attribute(stack, site, expr, real))
+    elements(context, site, expr, real, planned)
+        .or_else(|| expr.constant().and_then(|_| constant(context, site, real)))
+        .or_else(|| without_call(context, site, expr, real))
+        .or_else(|| other_attribute(context, site, expr, real))
 }
 
-pub fn constant(stack: &Stack, site: &Site, real: &Value) -> Option<Vec<Edit>> {
-    put(stack, site, site.syntax.value(real))
+pub fn constant(context: &FixContext, site: &Site, real: &Value) -> Option<Vec<Edit>> {
+    put(context, site, site.syntax.value(real))
 }
 
 /// Wraps the expression in a function that gives each reader its real value: (now, real).
-pub fn respelled(stack: &Stack, site: &Site, readers: &[(&Value, &Value)]) -> Option<Vec<Edit>> {
+pub fn respelled(context: &FixContext, site: &Site, readers: &[(&Value, &Value)]) -> Option<Vec<Edit>> {
     let fits =
         |function: &&&str| readers.iter().all(|(now, real)| apply(function, now).as_ref() == Some(real));
     let function = RESPELLINGS.iter().find(fits)?;
-    put(stack, site, site.syntax.expression(&format!("{function}({})", as_native(stack, site)?)))
+    put(context, site, site.syntax.expression(&format!("{function}({})", as_native(context, site)?)))
 }
 
 /// Gives some instances a value of their own, and leaves the others what they have.
-pub fn by_key(stack: &Stack, site: &Site, values: BTreeMap<String, Value>) -> Option<Vec<Edit>> {
+pub fn by_key(context: &FixContext, site: &Site, values: BTreeMap<String, Value>) -> Option<Vec<Edit>> {
     let key = if site.scope.meta?.count.is_some() { "count.index" } else { "each.key" };
     let table = Syntax::Native.value(&Value::Object(values));
-    let lookup = format!("lookup({}, {key}, {})", align(&table), as_native(stack, site)?);
-    put(stack, site, site.syntax.expression(&lookup))
+    let lookup = format!("lookup({}, {key}, {})", align(&table), as_native(context, site)?);
+    put(context, site, site.syntax.expression(&lookup))
 }
 
-pub fn put(stack: &Stack, site: &Site, text: String) -> Option<Vec<Edit>> {
+pub fn put(context: &FixContext, site: &Site, text: String) -> Option<Vec<Edit>> {
     Some(vec![match &site.spot {
         Spot::Absent(into, name) => {
             Edit::Insert(into.clone(), Item::Argument(name.clone(), Written::Source(text)))
@@ -57,16 +62,16 @@ pub fn put(stack: &Stack, site: &Site, text: String) -> Option<Vec<Edit>> {
         ),
         Spot::Written(expr, _) => {
             let span = expr.span.clone()?;
-            let margin = margin_at(&stack.config.files[span.file].text, span.range.start);
+            let margin = margin_at(&context.config.files[span.file].text, span.range.start);
             Edit::Replace(span, indent(&text, margin))
         }
     }])
 }
 
 /// What the site has now, as an operand on one line.
-fn as_native(stack: &Stack, site: &Site) -> Option<String> {
+fn as_native(context: &FixContext, site: &Site) -> Option<String> {
     let Spot::Written(expr, _) = site.spot else { return Some("null".into()) };
-    let source = stack.config.source(expr.span.as_ref()?);
+    let source = context.config.source(expr.span.as_ref()?);
     let text = match (site.syntax, expr.constant()) {
         (Syntax::Native, _) if !source.contains('\n') => source.to_owned(),
         (Syntax::Native | Syntax::Json, Some(value)) => Syntax::Native.value(&value),
@@ -86,15 +91,15 @@ fn as_native(stack: &Stack, site: &Site) -> Option<String> {
 
 /// Edits a list element by element, which keeps its layout, comments and references.
 fn elements<'w>(
-    stack: &Stack<'w>,
+    context: &FixContext<'w>,
     site: &Site<'w>,
     list: &'w Expr,
     real: &Value,
     planned: &Value,
 ) -> Option<Vec<Edit>> {
     let (ExprKind::List(parts), Value::List(real)) = (&list.kind, real) else { return None };
-    let into = Container::literal(stack.config, list)?;
-    let known: Vec<_> = parts.iter().map(|part| value_of(stack, &site.scope, part)).collect();
+    let into = Container::literal(context.config, list)?;
+    let known: Vec<_> = parts.iter().map(|part| value_of(context, &site.scope, part)).collect();
     // With two elements known only by position, a second run could not tell that they have moved.
     (known.iter().filter(|value| value.is_none()).count() <= 1).then_some(())?;
     let value =
@@ -110,12 +115,12 @@ fn elements<'w>(
     let (kept, gone): (Vec<usize>, Vec<usize>) =
         (0..values.len()).partition(|&at| real.contains(&values[at]));
     let one_a_line =
-        site.syntax == Syntax::Native && stack.config.source(into.span()).lines().count() > values.len();
+        site.syntax == Syntax::Native && context.config.source(into.span()).lines().count() > values.len();
     if one_a_line && !gone.is_empty() && kept.iter().map(|&at| &values[at]).eq(real) {
         return Some(gone.into_iter().map(|at| Edit::Remove(spans[at].clone())).collect());
     }
     let text_for = |at: usize| match values.iter().position(|now| same(now, &real[at])) {
-        Some(from) => Some(stack.config.source(&spans[from]).to_owned()),
+        Some(from) => Some(context.config.source(&spans[from]).to_owned()),
         None => parts[at].constant().map(|_| site.syntax.value(&real[at])),
     };
     let differing = (0..values.len()).filter(|&at| !same(&values[at], &real[at]));
@@ -126,24 +131,29 @@ fn elements<'w>(
 }
 
 /// `sort(x)` becomes `x` where that is the real value.
-fn without_call<'w>(stack: &Stack<'w>, site: &Site<'w>, call: &'w Expr, real: &Value) -> Option<Vec<Edit>> {
+fn without_call<'w>(
+    context: &FixContext<'w>,
+    site: &Site<'w>,
+    call: &'w Expr,
+    real: &Value,
+) -> Option<Vec<Edit>> {
     let (_, argument) = call_of_one(call)?;
-    value_of(stack, &site.scope, argument).filter(|value| same(value, real))?;
-    let source = stack.config.source(argument.span.as_ref()?);
+    value_of(context, &site.scope, argument).filter(|value| same(value, real))?;
+    let source = context.config.source(argument.span.as_ref()?);
     let text = if site.syntax == Syntax::Native { source.to_owned() } else { format!("\"${{{source}}}\"") };
     Some(vec![Edit::Replace(call.span.clone()?, text)])
 }
 
 /// A reference to one identifier of an object becomes one to its other.
 fn other_attribute<'w>(
-    stack: &Stack<'w>,
+    context: &FixContext<'w>,
     site: &Site<'w>,
     expr: &'w Expr,
     real: &Value,
 ) -> Option<Vec<Edit>> {
-    let origin = origin_of(stack, &site.scope, expr).filter(|origin| origin.attribute.len() == 1)?;
+    let origin = origin_of(context, &site.scope, expr).filter(|origin| origin.attribute.len() == 1)?;
     real.as_str().filter(|text| !text.is_empty())?;
-    let (name, _) = object_of(stack, &origin).members().find(|(_, value)| *value == real)?;
+    let (name, _) = object_of(context, &origin).members().find(|(_, value)| *value == real)?;
     let path = expr.reference()?;
-    put(stack, site, site.syntax.expression(&format!("{}.{name}", path.prefix(path.len() - 1))))
+    put(context, site, site.syntax.expression(&format!("{}.{name}", path.prefix(path.len() - 1))))
 }

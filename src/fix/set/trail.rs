@@ -4,7 +4,7 @@ use std::ptr;
 
 use super::locate::{Location, Turn, turn_of};
 use super::values::{agrees, value_of};
-use crate::fix::stack::Stack;
+use crate::fix::context::FixContext;
 use crate::fix::text::Container;
 use crate::fix::text::syntax::Syntax;
 use crate::join::evaluate::Evaluator;
@@ -80,7 +80,7 @@ impl Spot<'_> {
 }
 
 struct Walker<'s, 'w> {
-    stack: &'s Stack<'w>,
+    context: &'s FixContext<'w>,
     trail: Trail<'w>,
     references: Vec<Reference<'w>>,
     frame: Option<(String, String)>,
@@ -94,14 +94,14 @@ struct Walker<'s, 'w> {
     plain: bool,
 }
 
-pub fn follow<'w>(stack: &Stack<'w>, address: &Address, location: &Location<'w>) -> Trail<'w> {
+pub fn follow<'w>(context: &FixContext<'w>, address: &Address, location: &Location<'w>) -> Trail<'w> {
     let argument = location.block.body.argument(&location.name);
     let mut walker = Walker {
-        stack,
+        context,
         trail: Trail::default(),
         references: Vec::new(),
         frame: None,
-        scope: Scope::of(stack.config, address),
+        scope: Scope::of(context.config, address),
         rest: location.rest.clone(),
         turns: location.turns.clone(),
         entry: argument.and_then(|argument| argument.span()),
@@ -109,7 +109,7 @@ pub fn follow<'w>(stack: &Stack<'w>, address: &Address, location: &Location<'w>)
     };
     match argument {
         Some(argument) => walker.walk(&argument.value),
-        None => _ = walker.absent(Container::body(stack.config, location.block), &location.name),
+        None => _ = walker.absent(Container::body(context.config, location.block), &location.name),
     }
     walker.trail
 }
@@ -128,7 +128,7 @@ impl<'w> Walker<'_, 'w> {
         let Some(span) = spot.span().filter(|_| self.rest.is_empty() && self.turns.is_empty()) else {
             return;
         };
-        let syntax = match self.stack.syntax(span) {
+        let syntax = match self.context.syntax(span) {
             Syntax::Json if self.plain => Syntax::PlainJson,
             syntax => syntax,
         };
@@ -149,13 +149,13 @@ impl<'w> Walker<'_, 'w> {
     }
 
     fn step_of(&self, key: &'w Expr) -> Option<Step> {
-        Evaluator::new(self.stack.workspace, self.stack.config).step(&self.scope, key)
+        Evaluator::new(self.context.workspace, self.context.config).step(&self.scope, key)
     }
 
     fn hop(&mut self, expr: &'w Expr) -> Option<&'w Expr> {
         // Inside a JSON string the text is native syntax in JSON's escapes, which no edit writes.
-        let source = expr.span.as_ref().map(|span| self.stack.config.source(span))?;
-        let in_string = source.starts_with('"') && self.stack.syntax(expr.span.as_ref()?) == Syntax::Json;
+        let source = expr.span.as_ref().map(|span| self.context.config.source(span))?;
+        let in_string = source.starts_with('"') && self.context.syntax(expr.span.as_ref()?) == Syntax::Json;
         match &expr.kind {
             ExprKind::Reference(path) => self.reference(expr, [path.steps(), &self.rest].concat()),
             ExprKind::Select { collection, key, rest } => {
@@ -165,7 +165,7 @@ impl<'w> Walker<'_, 'w> {
             ExprKind::Template(parts) => self.pieces(parts, source.starts_with('"') && !in_string),
             _ if in_string => None,
             ExprKind::List(_) | ExprKind::Object(_) => self.descend(expr),
-            ExprKind::Conditional(parts) => match value_of(self.stack, &self.scope, &parts[0])? {
+            ExprKind::Conditional(parts) => match value_of(self.context, &self.scope, &parts[0])? {
                 Value::Bool(holds) => Some(&parts[if holds { 1 } else { 2 }]),
                 _ => None,
             },
@@ -177,7 +177,7 @@ impl<'w> Walker<'_, 'w> {
     /// Each piece of a string has a trail of its own, where all the others are known.
     fn pieces(&mut self, parts: &'w [Expr], quoted: bool) -> Option<&'w Expr> {
         (self.rest.is_empty() && self.frame.is_none()).then_some(())?;
-        let text = |part| Some(value_of(self.stack, &self.scope, part)?.scalar_text()?.to_owned());
+        let text = |part| Some(value_of(self.context, &self.scope, part)?.scalar_text()?.to_owned());
         let texts: Vec<String> = parts.iter().map(text).collect::<Option<_>>()?;
         for (position, part) in parts.iter().enumerate() {
             let mut walker = Walker {
@@ -190,7 +190,7 @@ impl<'w> Walker<'_, 'w> {
                 entry: None,
                 ..*self
             };
-            let source = self.stack.config.source(part.span.as_ref()?);
+            let source = self.context.config.source(part.span.as_ref()?);
             match part.text() {
                 Some(text) if quoted && text == source => walker.record(Spot::Text(part)),
                 Some(_) => {}
@@ -209,7 +209,7 @@ impl<'w> Walker<'_, 'w> {
             let keys_are_known =
                 |members: &[(Expr, Expr)]| members.iter().all(|(key, _)| key.text().is_some());
             let open = matches!(&expr.kind, ExprKind::Object(members) if keys_are_known(members));
-            return self.absent(Container::literal(self.stack.config, expr).filter(|_| open), step.name()?);
+            return self.absent(Container::literal(self.context.config, expr).filter(|_| open), step.name()?);
         }
         if let ExprKind::Object(members) = &expr.kind {
             let member = members.iter().find(|(_, value)| ptr::eq(value, inner));
@@ -222,7 +222,8 @@ impl<'w> Walker<'_, 'w> {
         match (function, arguments) {
             ("tolist" | "tomap", [only]) | ("try", [only, ..]) => Some(only),
             ("lookup", [map, key, ..]) => {
-                self.rest.insert(0, Step::Key(value_of(self.stack, &self.scope, key)?.scalar_text()?.into()));
+                self.rest
+                    .insert(0, Step::Key(value_of(self.context, &self.scope, key)?.scalar_text()?.into()));
                 Some(map)
             }
             ("merge", [.., last]) => {
@@ -231,7 +232,9 @@ impl<'w> Walker<'_, 'w> {
                     ExprKind::Object(members) => {
                         members.iter().all(|(key, _)| key.text().is_some_and(|it| it != name))
                     }
-                    _ => value_of(self.stack, &self.scope, map).is_some_and(|map| map.member(name).is_none()),
+                    _ => {
+                        value_of(self.context, &self.scope, map).is_some_and(|map| map.member(name).is_none())
+                    }
                 };
                 arguments.iter().rfind(|map| !lacks(map)).or(Some(last))
             }
@@ -240,7 +243,7 @@ impl<'w> Walker<'_, 'w> {
     }
 
     fn reference(&mut self, expr: &'w Expr, steps: Vec<Step>) -> Option<&'w Expr> {
-        let config = self.stack.config;
+        let config = self.context.config;
         let module = config.module(&self.scope.module)?;
         let (kind, name) = (steps.first()?.name()?, steps.get(1)?.name()?);
         self.references.push(Reference { expr, module, owner: self.scope.meta, steps: steps.clone() });
@@ -271,10 +274,10 @@ impl<'w> Walker<'_, 'w> {
     }
 
     fn root_variable(&mut self, name: &str, rest: Vec<Step>) -> Option<&'w Expr> {
-        let config = self.stack.config;
+        let config = self.context.config;
         let default = || config.root.variables.get(name)?.default.as_ref();
         let written = config.variable_values.get(name).or_else(default).map(|argument| &argument.value);
-        let mut planned = self.stack.workspace.plan.iter().flat_map(|plan| &plan.variables);
+        let mut planned = self.context.workspace.plan.iter().flat_map(|plan| &plan.variables);
         let planned = planned.find(|(given, _)| given == name).map(|(_, value)| value);
         let path = AttrPath(rest);
         let holds = written.is_some_and(|written| {

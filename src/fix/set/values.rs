@@ -1,7 +1,7 @@
 //! The value of an expression, through the functions that only respell or reorder their argument.
 
 use crate::diagnose::diff::compatible;
-use crate::fix::stack::Stack;
+use crate::fix::context::FixContext;
 use crate::join::evaluate::Evaluator;
 use crate::join::trace::{Origin, Scope, Target, resolve};
 use crate::model::expr::{Expr, ExprKind};
@@ -10,15 +10,15 @@ use crate::model::{Set, Value};
 /// Functions that turn one spelling of a string into another.
 pub const RESPELLINGS: [&str; 4] = ["lower", "upper", "chomp", "trimspace"];
 
-pub fn value_of<'w>(stack: &Stack<'w>, scope: &Scope<'w>, expr: &'w Expr) -> Option<Value> {
-    if let Some(value) = Evaluator::new(stack.workspace, stack.config).value(scope, expr) {
+pub fn value_of<'w>(context: &FixContext<'w>, scope: &Scope<'w>, expr: &'w Expr) -> Option<Value> {
+    if let Some(value) = Evaluator::new(context.workspace, context.config).value(scope, expr) {
         return Some(value);
     }
     if let Some((function, argument)) = call_of_one(expr) {
-        return apply(function, &value_of(stack, scope, argument)?);
+        return apply(function, &value_of(context, scope, argument)?);
     }
-    let origin = origin_of(stack, scope, expr)?;
-    object_of(stack, &origin).get(&origin.attribute).filter(|value| !value.has_unknown()).cloned()
+    let origin = origin_of(context, scope, expr)?;
+    object_of(context, &origin).get(&origin.attribute).filter(|value| !value.has_unknown()).cloned()
 }
 
 pub fn call_of_one(expr: &Expr) -> Option<(&str, &Expr)> {
@@ -28,16 +28,16 @@ pub fn call_of_one(expr: &Expr) -> Option<(&str, &Expr)> {
     }
 }
 
-pub fn origin_of<'w>(stack: &Stack<'w>, scope: &Scope<'w>, expr: &Expr) -> Option<Origin> {
-    match resolve(stack.config, scope, expr.reference()?.steps()) {
+pub fn origin_of<'w>(context: &FixContext<'w>, scope: &Scope<'w>, expr: &Expr) -> Option<Origin> {
+    match resolve(context.config, scope, expr.reference()?.steps()) {
         Target::Resource(origin) => Some(origin),
         _ => None,
     }
 }
 
-pub fn object_of<'w>(stack: &Stack<'w>, origin: &Origin) -> &'w Value {
-    let read = stack.workspace.data_source(&origin.address);
-    read.map_or_else(|| stack.after(&origin.address), |object| object.attributes.value())
+pub fn object_of<'w>(context: &FixContext<'w>, origin: &Origin) -> &'w Value {
+    let read = context.workspace.data_source(&origin.address);
+    read.map_or_else(|| context.after(&origin.address), |object| object.attributes.value())
 }
 
 pub fn apply(function: &str, argument: &Value) -> Option<Value> {

@@ -2,7 +2,7 @@
 
 use std::ptr;
 
-use crate::fix::stack::{NOT_WRITTEN_OUT, Stack};
+use crate::fix::context::{FixContext, NOT_WRITTEN_OUT};
 use crate::fix::text::Edit;
 use crate::fix::text::syntax::Syntax;
 use crate::join::evaluate::Evaluator;
@@ -25,7 +25,7 @@ pub struct Counted<'w> {
 
 /// Blocks that count over one list and read each other by `count.index`. They change together.
 pub struct Family<'s, 'w> {
-    stack: &'s Stack<'w>,
+    context: &'s FixContext<'w>,
     pub module: &'w Module,
     pub list: &'w Expr,
     pub members: Vec<Counted<'w>>,
@@ -71,7 +71,7 @@ impl Keying {
     pub fn key_of<'v>(&self, element: &'v Value) -> Option<&'v str> {
         match self {
             Keying::Itself => element.as_str(),
-            Keying::Member(name) if crate::model::secret::is_credential_name(name) => None,
+            Keying::Member(name) if crate::credentials::is_credential_name(name) => None,
             Keying::Member(name) => element.member(name)?.as_str(),
         }
     }
@@ -86,7 +86,11 @@ impl Keying {
 }
 
 impl<'s, 'w> Family<'s, 'w> {
-    pub fn of(stack: &'s Stack<'w>, module: &'w Module, first: Counted<'w>) -> Result<Self, &'static str> {
+    pub fn of(
+        context: &'s FixContext<'w>,
+        module: &'w Module,
+        first: Counted<'w>,
+    ) -> Result<Self, &'static str> {
         if module.incomplete {
             return Err("a file of its module does not parse");
         }
@@ -118,7 +122,7 @@ impl<'s, 'w> Family<'s, 'w> {
             members.push(others.remove(at));
         }
         members.sort_by(|one, other| one.name.cmp(&other.name));
-        Ok(Self { stack, module, list, members })
+        Ok(Self { context, module, list, members })
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -128,7 +132,7 @@ impl<'s, 'w> Family<'s, 'w> {
     /// The list in one use of the module: worked out, or else read back from the planned values
     /// of an argument that is made from its elements.
     pub fn elements(&self, module: &[ModuleStep]) -> Option<Vec<Value>> {
-        let Stack { workspace, config, .. } = self.stack;
+        let FixContext { workspace, config, .. } = self.context;
         let value = |expr| Evaluator::new(workspace, config).value(&Scope::module_level(module), expr);
         if let Some(Value::List(list)) = value(self.list) {
             return Some(list);
@@ -152,10 +156,10 @@ impl<'s, 'w> Family<'s, 'w> {
             let (before, after) = (text(&parts[..at])?, text(&parts[at + 1..])?);
             let block: Address = (module_prefix(module) + name).parse().ok()?;
             let planned = self
-                .stack
+                .context
                 .instances_in(&block)
                 .iter()
-                .map(|it| self.stack.after(it))
+                .map(|it| self.context.after(it))
                 .take_while(|it| !it.is_null());
             let element = |object: &Value| {
                 Some(Value::string(
@@ -184,8 +188,8 @@ impl<'s, 'w> Family<'s, 'w> {
         for count in self.members.iter().filter_map(|member| member.meta.count.as_ref()) {
             let (name, value) =
                 count.name_span.clone().zip(count.value.span.clone()).ok_or(NOT_WRITTEN_OUT)?;
-            let keyword = self.stack.config.source(&name).replace("count", "for_each");
-            let for_each = self.stack.syntax(&value).expression(&for_each);
+            let keyword = self.context.config.source(&name).replace("count", "for_each");
+            let for_each = self.context.syntax(&value).expression(&for_each);
             edits.extend([Edit::Replace(name, keyword), Edit::Replace(value, for_each)]);
         }
         let mut rewriter = Rewriter { family: self, keying, list, edits };
@@ -305,13 +309,13 @@ impl Rewriter<'_, '_, '_> {
     fn replace_within(&mut self, expr: &Expr, old: &str, new: &str) -> Result<(), String> {
         let span = expr.span.as_ref().ok_or(NOT_WRITTEN_OUT)?;
         let start =
-            span.range.start + self.family.stack.config.source(span).find(old).ok_or(NOT_WRITTEN_OUT)?;
+            span.range.start + self.family.context.config.source(span).find(old).ok_or(NOT_WRITTEN_OUT)?;
         self.push(Span { file: span.file, range: start..start + old.len() }, new);
         Ok(())
     }
 
     fn replace_pick(&mut self, expr: &Expr, pick: &Pick, picked: &str) -> Result<(), String> {
-        let config = self.family.stack.config;
+        let config = self.family.context.config;
         let spans = expr.span.as_ref().zip(pick.collection.span.as_ref()).zip(pick.key.span.as_ref());
         let ((whole, collection), key) = spans.ok_or(NOT_WRITTEN_OUT)?;
         let text = &config.files[whole.file].text;
@@ -331,7 +335,7 @@ impl Rewriter<'_, '_, '_> {
 
     /// In JSON these edits land inside a string.
     fn push(&mut self, span: Span, text: &str) {
-        let native = self.family.stack.syntax(&span) == Syntax::Native;
+        let native = self.family.context.syntax(&span) == Syntax::Native;
         let text = if native { text.to_owned() } else { text.replace('\\', "\\\\").replace('"', "\\\"") };
         self.edits.push(Edit::Replace(span, text));
     }

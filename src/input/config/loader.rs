@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::store::{Store, normalise};
+use super::store::Store;
 use super::{SyntaxError, declarations, parse_assignments, parse_declarations, without_mark};
 use crate::model::config::{Configuration, Module};
 use crate::model::{Map, Version};
+use crate::support::paths::normalise;
 
 /// A few folders that each call the next twice expand to more calls than any walk can visit.
 const MOST_CALLS: usize = 50_000;

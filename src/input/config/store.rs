@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, WINDOWS_1252};
 
@@ -61,17 +61,4 @@ impl Store {
 fn decode(bytes: &[u8]) -> String {
     let encoding = Encoding::for_bom(bytes).map_or(WINDOWS_1252, |(encoding, _)| encoding);
     encoding.decode(bytes).0.into_owned()
-}
-
-/// Resolves `.` and `..` without asking the disk. The current folder is the empty path.
-pub fn normalise(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for part in path.components() {
-        match (part, normal.components().next_back()) {
-            (Component::CurDir, _) | (Component::ParentDir, Some(Component::RootDir)) => {}
-            (Component::ParentDir, Some(Component::Normal(_))) => drop(normal.pop()),
-            _ => normal.push(part),
-        }
-    }
-    normal
 }

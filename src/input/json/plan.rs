@@ -11,12 +11,12 @@ use super::JsonError;
 use super::outline::OutlineJson;
 use super::shown_state::ShownState;
 use super::source::Source;
-use crate::model::parallel::{MANY_OBJECTS, both};
 use crate::model::plan::{Importing, PlanForm, Reason};
 use crate::model::state::{Output, provider_source};
 use crate::model::{
     Action, Address, AttrPath, Attributes, Change, Map, Mode, Object, Plan, Step, Value, Version,
 };
+use crate::support::parallel::{MANY_OBJECTS, both};
 
 #[derive(Deserialize)]
 pub struct PlanJson<'j> {

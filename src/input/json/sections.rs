@@ -9,7 +9,7 @@ use serde::de::{Deserialize, DeserializeSeed, Error as _, IgnoredAny, MapAccess}
 use serde_json::Error;
 
 use super::plan::PlanJson;
-use crate::model::parallel::both;
+use crate::support::parallel::both;
 
 const LARGE: usize = 1 << 20;
 

@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, Hash};
 
 use super::fields::Fields;
-use crate::model::secret::{credentials_in, is_credential_name, is_placeholder};
+use crate::credentials::{credentials_in, is_credential_name, is_placeholder};
 use crate::model::traffic::Log;
 use crate::model::{Map, Set};
 

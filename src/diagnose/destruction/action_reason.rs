@@ -1,0 +1,209 @@
+//! Destruction that no argument explains: taint, flags, triggers, left-overs, and removal.
+
+use crate::diagnose::Context;
+use crate::diagnose::diff::differences;
+use crate::join::trace::{Scope, trace_expr};
+use crate::model::plan::Reason;
+use crate::model::transcript::Operation;
+use crate::model::{
+    Action, Cause, Change, Confidence, Evidence, Finding, Remedy, RemedyKind, Severity, Version,
+};
+use crate::support::english::listed;
+
+fn certain(change: &Change, cause: Cause, why: impl Into<String>, remedy: Remedy) -> Finding {
+    Finding { confidence: Confidence::Certain, remedies: vec![remedy], ..Finding::about(change, cause, why) }
+}
+
+fn advice(text: &str) -> Remedy {
+    Remedy::new(RemedyKind::Advice, text)
+}
+
+pub fn deposed(change: &Change) -> Finding {
+    let why = "an earlier create_before_destroy replacement stopped half-way, and this is the old object that it left";
+    certain(
+        change,
+        Cause::Deposed,
+        why,
+        advice("check that nothing still uses the old object, then let Terraform remove it"),
+    )
+}
+
+pub fn forgotten(change: &Change) -> Finding {
+    let why = "Terraform drops it from the state and does not destroy it";
+    Finding {
+        severity: Severity::Note,
+        confidence: Confidence::Certain,
+        ..Finding::about(change, Cause::RemovedFromConfig, why)
+    }
+}
+
+pub fn replaced(context: &Context, change: &Change) -> Option<Finding> {
+    let is_tainted = || {
+        change.replace_paths.is_empty()
+            && context.workspace.object(&change.address).is_some_and(|object| object.tainted)
+    };
+    Some(match change.reason.or_else(|| is_tainted().then_some(Reason::Tainted))? {
+        Reason::Tainted => {
+            let untaint =
+                RemedyKind::Command(vec!["terraform".into(), "untaint".into(), change.address.to_string()]);
+            let remedy = Remedy::new(untaint, "if the object is sound, clear the mark and plan again");
+            let why = "it is marked as tainted: its create or a provisioner failed, or someone ran `terraform taint`";
+            certain(change, Cause::Tainted, why, remedy.hiding("whatever failed on it is not run again"))
+        }
+        Reason::Requested => certain(
+            change,
+            Cause::Requested,
+            "the plan was made with -replace for it",
+            advice("to keep it, plan again without that flag"),
+        ),
+        Reason::Triggered => triggered(context, change),
+        _ => return None,
+    })
+}
+
+fn triggered(context: &Context, change: &Change) -> Finding {
+    let workspace = context.workspace;
+    let remedy = advice(
+        "to keep it, undo the change that sets the trigger off, or take that entry out of replace_triggered_by",
+    );
+    let config = workspace.sources.as_deref();
+    let Some((config, list)) = config.and_then(|config| {
+        Some((config, config.resource(&change.address)?.lifecycle_argument("replace_triggered_by")?))
+    }) else {
+        let why =
+            "something in its replace_triggered_by is changing; the configuration folder would show what";
+        return certain(change, Cause::Triggered, why, remedy);
+    };
+    let trace = trace_expr(workspace, config, Scope::of(config, &change.address), &list.value);
+    let trigger = trace.origins.iter().find_map(|origin| {
+        origin.instances(workspace).filter_map(|address| workspace.change(address)).find(|trigger| {
+            let attribute = &origin.attribute;
+            !matches!(trigger.action, Action::NoOp | Action::Read)
+                && (attribute.is_empty()
+                    || !differences(attribute, trigger.before.at(attribute), trigger.after.at(attribute))
+                        .is_empty())
+        })
+    });
+    let named =
+        trigger.map_or_else(|| listed(list.value.listed_paths()), |trigger| trigger.address.to_string());
+    Finding {
+        via: trigger.map(|trigger| trigger.address.clone()),
+        span: list.name_span.clone(),
+        label: Some("forces replacement".into()),
+        ..certain(
+            change,
+            Cause::Triggered,
+            format!("its replace_triggered_by names {named}, which is changing"),
+            remedy,
+        )
+    }
+}
+
+/// How surely the plan was made with `-destroy`. No plan says so, but such a one deletes all that
+/// it knows of, and gives no reason.
+pub fn destroy_mode(context: &Context) -> Option<Confidence> {
+    let workspace = context.workspace;
+    if workspace
+        .transcripts()
+        .flat_map(|transcript| transcript.commands.last())
+        .any(|command| command.destroy)
+    {
+        return Some(Confidence::Certain);
+    }
+    let mut managed = workspace.changes().iter().filter(|change| change.address.is_managed());
+    let mut refreshed = workspace
+        .transcripts()
+        .flat_map(|transcript| &transcript.events)
+        .filter(|event| event.operation == Operation::Refresh && event.address.is_managed());
+    let deletes_all = managed
+        .clone()
+        .all(|change| change.action == Action::Delete && change.reason.is_none())
+        && refreshed
+            .all(|event| workspace.change(&event.address).or(workspace.drift_of(&event.address)).is_some());
+    let plan = workspace.plan.as_ref().filter(|plan| deletes_all && plan.excerpt.is_none())?;
+    let gives_reasons = plan.tool_version.is_some_and(|version| version >= Version(1, 1, 0));
+    match workspace.configuration() {
+        _ if gives_reasons => Some(Confidence::Certain),
+        Some(_) => managed
+            .any(|change| workspace.declaration(&change.address).is_some())
+            .then_some(Confidence::Likely),
+        None => managed
+            .any(|change| workspace.events(&change.address).next().is_some())
+            .then_some(Confidence::Possible),
+    }
+}
+
+/// A delete that no create matches.
+pub fn deleted(context: &Context, change: &Change, destroy_mode: Option<Confidence>) -> Finding {
+    let address = &change.address;
+    let declaration = context.workspace.declaration(address);
+    let has_keys = address.key().is_some() || address.module().iter().any(|step| step.key.is_some());
+    let still_wanted = declaration.is_some_and(|resource| !has_keys && !resource.meta.repeats());
+    if let Some(confidence) =
+        destroy_mode.or(still_wanted.then_some(Confidence::Likely)).filter(|_| change.reason.is_none())
+    {
+        let why = match confidence {
+            Confidence::Possible => {
+                "everything is deleted and no reason is given, as in a plan made with -destroy; an emptied configuration looks the same"
+            }
+            _ => "the plan was made with -destroy",
+        };
+        return Finding {
+            confidence,
+            ..certain(change, Cause::Requested, why, advice("to keep it, plan again without -destroy"))
+        };
+    }
+    let why = match (change.reason, declaration) {
+        (Some(Reason::NoModule), _) => "its module is no longer in the configuration",
+        (Some(Reason::CountIndex), _) => "its count no longer reaches this index",
+        (Some(Reason::EachKey), _) => "its for_each no longer has this key",
+        (Some(Reason::WrongRepetition), _) => {
+            "its block has gained or lost count or for_each, and no new instance has the same values"
+        }
+        (Some(Reason::NoMoveTarget), _) => {
+            "a moved block takes it to an address that the configuration does not declare"
+        }
+        (Some(Reason::Disabled), _) => "its lifecycle.enabled is false",
+        (None, Some(_)) => "its count or for_each no longer gives this instance",
+        _ => "nothing in the configuration declares it now",
+    };
+    let mut finding = removed(context, change, why);
+    if change.reason.is_none() && context.workspace.configuration().is_none() {
+        finding.confidence = Confidence::Likely;
+    }
+    finding.evidence.extend(
+        change
+            .previous_address
+            .iter()
+            .map(|old| Evidence::new(change.place, format!("it was moved from {old}"))),
+    );
+    finding
+}
+
+pub fn removed(context: &Context, change: &Change, why: &str) -> Finding {
+    let declaration = context.workspace.declaration(&change.address);
+    // A removed block came with 1.7, and cannot name one instance of a block that is still there.
+    let plan = context.workspace.plan.as_ref();
+    let is_too_old =
+        plan.and_then(|plan| plan.tool_version).is_some_and(|version| version < Version(1, 7, 0));
+    let keep = if is_too_old
+        || declaration.is_some()
+        || matches!(change.reason, Some(Reason::CountIndex | Reason::EachKey | Reason::WrongRepetition))
+    {
+        let command = ["terraform", "state", "rm", change.address.as_str()].map(String::from);
+        Remedy::new(
+            RemedyKind::Command(command.to_vec()),
+            "to keep the object, declare it again, or take it out of the state",
+        )
+    } else {
+        Remedy::new(
+            RemedyKind::Forget,
+            "to keep the object, declare it again, or add a removed block with `destroy = false` (from 1.7)",
+        )
+    };
+    let repetition =
+        declaration.and_then(|resource| resource.meta.count.as_ref().or(resource.meta.for_each.as_ref()));
+    let finding =
+        certain(change, Cause::RemovedFromConfig, why, keep.hiding("Terraform then no longer manages it"));
+    Finding { span: repetition.and_then(|argument| argument.name_span.clone()), ..finding }
+}

@@ -1,0 +1,110 @@
+//! The report as one web page that fetches nothing. All of it is written here, as markup: the
+//! script only chooses what to show.
+
+mod chain;
+mod difference;
+mod inline;
+mod overview;
+mod problem;
+
+use std::io::{self, Write};
+
+use askama::Template;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use sha2::{Digest, Sha256};
+
+use self::inline::{Prose, listed};
+use self::overview::Overview;
+use self::problem::Problem;
+use super::drift::{Section, gaps, listed_noise, noise_line, since_baseline};
+use super::entries::{Entry, entries};
+use super::summary::{counted, gate_grounds, plan_line, verdict};
+use crate::model::Severity;
+use crate::report::{Finding, Report, Standing};
+
+const STYLE: &str = include_str!("style.css");
+const SCRIPT: &str = include_str!("script.js");
+
+/// Later problems go inside `<noscript>`. A browser that runs the script skips those as plain text,
+/// which is what keeps a huge report quick, and one that does not shows them all.
+const FIRST_PAGE: usize = 100;
+/// With more pressing problems than this, each starts folded.
+const MOST_UNFOLDED: usize = 10;
+
+#[derive(Template)]
+#[template(path = "page.html")]
+struct Page<'r> {
+    title: &'r str,
+    command: &'static str,
+    body: String,
+}
+
+#[derive(Template)]
+#[template(path = "body.html")]
+struct Body<'r> {
+    report: &'r Report,
+    command: &'static str,
+    verdict: &'r str,
+    /// Of the gate's verdict.
+    grounds: Option<String>,
+    overview: Overview<'r>,
+    problems: &'r [Problem<'r>],
+}
+
+pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    // What a baseline had comes last, and is never folded into what is new.
+    let (known, new): (Vec<&Finding>, _) = report.findings.iter().partition(|finding| finding.is_unchanged());
+    let entries: Vec<Entry> = [new, known].into_iter().flat_map(entries).collect();
+    let outcome =
+        report.verdict.as_ref().map(|gate| if gate.passed { "Check passed. " } else { "Check failed. " });
+    let verdict = outcome.unwrap_or_default().to_owned() + &verdict(report, &entries);
+    let problems = problems(&entries);
+    let command = report.command.name();
+    let overview = Overview::new(report, &problems);
+    let body = Body {
+        report,
+        command,
+        verdict: &verdict,
+        grounds: gate_grounds(report, &entries),
+        overview,
+        problems: &problems,
+    };
+    let body = inert(&body.render().map_err(io::Error::other)?);
+    let page = Page { title: &verdict, command, body };
+    out.write_all(page.render().map_err(io::Error::other)?.as_bytes())
+}
+
+/// Notes, and what is approved or known already, start folded.
+fn problems<'r>(entries: &'r [Entry<'r>]) -> Vec<Problem<'r>> {
+    let presses = |entry: &Entry| {
+        entry.severity() > Severity::Note
+            && entry.standing() != Some(Standing::Approved)
+            && !entry.leads()[0].is_unchanged()
+    };
+    let few = entries.iter().filter(|entry| presses(entry)).count() <= MOST_UNFOLDED;
+    let problem = |(entry, number)| Problem { entry, number, unfolded: few && presses(entry) };
+    entries.iter().zip(1..).map(problem).collect()
+}
+
+/// What was seen, and is not news.
+fn asides(report: &Report) -> Vec<Section> {
+    since_baseline(report).into_iter().chain(listed_noise(report)).collect()
+}
+
+/// How a Content-Security-Policy names the one style sheet or script that it lets through.
+fn digest(source: &str) -> String {
+    format!("sha256-{}", BASE64_STANDARD.encode(Sha256::digest(source)))
+}
+
+/// The page may be printed into a CI log, whose runner obeys `##[...]` and a line that starts with
+/// `::`. A character reference reads the same in a browser.
+fn inert(markup: &str) -> String {
+    let mut inert = String::with_capacity(markup.len());
+    for line in markup.split_inclusive('\n') {
+        match line.trim_start().starts_with("::") {
+            true => inert += &line.replacen("::", "&#58;:", 1),
+            false => inert += line,
+        }
+    }
+    inert.replace("##[", "##&#91;").replace("##vso[", "##vso&#91;")
+}

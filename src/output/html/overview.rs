@@ -1,0 +1,182 @@
+//! Problems counted by severity, cause and workspace. Each row is also a filter.
+
+use std::cmp::Reverse;
+
+use askama::Template;
+use askama::filters::HtmlSafe;
+
+use super::inline::{meaning, standing_name};
+use super::problem::Problem;
+use crate::model::drift::Coverage;
+use crate::model::{Cause, Map, Severity};
+use crate::report::{Masked, Report, WorkspaceSummary};
+
+/// The rest of a table starts folded, so that a keyboard can get past hundreds of workspaces.
+const MOST_UNFOLDED: usize = 10;
+
+pub struct Overview<'r> {
+    /// The colour of the verdict.
+    pub tone: Tone,
+    /// Empty but for `check`.
+    pub rulings: Table<'r>,
+    /// Empty without a baseline.
+    pub novelties: Table<'r>,
+    severities: Table<'r>,
+    pub causes: Table<'r>,
+    /// Empty where the report has one workspace, with no name.
+    pub workspaces: Table<'r>,
+}
+
+#[derive(Template)]
+#[template(path = "overview.html")]
+pub struct Table<'r> {
+    /// The name of its filter.
+    pub filter: &'static str,
+    /// The worst first.
+    pub rows: Vec<Row<'r>>,
+}
+
+impl HtmlSafe for Table<'_> {}
+
+#[derive(Default)]
+pub struct Row<'r> {
+    pub name: &'r str,
+    /// What the name means.
+    hint: &'r str,
+    /// Why a count of 0 would not mean that a workspace is sound.
+    gap: Option<&'static str>,
+    broken: bool,
+    tone: Tone,
+    pub problems: usize,
+    destroyed: usize,
+    /// The number of its first problem.
+    first: usize,
+}
+
+/// How bad something is.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Tone {
+    #[default]
+    Clean,
+    /// Nothing was found, but not all was seen.
+    Plain,
+    Note,
+    Warning,
+    Error,
+}
+
+impl<'r> Overview<'r> {
+    pub fn new(report: &'r Report, problems: &[Problem<'r>]) -> Self {
+        let severities = Table::new("severity", [], problems, |problem| [Row::named(problem.severity())]);
+        let causes = Table::new("cause", [], problems, |problem| {
+            let row = |cause: Cause| Row { hint: meaning(cause), ..Row::named(cause.id()) };
+            problem.causes().into_iter().map(row)
+        });
+        let rulings = Table::new("ruling", [], problems, |problem| {
+            problem.entry.standing().map(|standing| Row::named(standing_name(standing)))
+        });
+        let novelties = Table::new("status", [], problems, |problem| problem.novelty().map(Row::named));
+        let all = report.workspaces.iter().map(Row::of_workspace);
+        let mut workspaces = Table::new("workspace", all, problems, |problem| {
+            [Row::named(workspace_name(problem.workspace()))]
+        });
+        let tone = match &report.verdict {
+            Some(gate) if gate.passed => Tone::Clean,
+            Some(_) => Tone::Error,
+            None if report.run_failed => Tone::Error,
+            None => workspaces.rows.first().map_or(Tone::Plain, |worst| worst.tone),
+        };
+        if workspaces.rows.iter().all(|row| row.name == workspace_name(&None)) {
+            workspaces.rows.clear();
+        }
+        Self { tone, rulings, novelties, severities, causes, workspaces }
+    }
+
+    pub fn filters(&self) -> impl Iterator<Item = &Table<'r>> {
+        let tables = [&self.severities, &self.causes, &self.workspaces, &self.rulings, &self.novelties];
+        tables.into_iter().filter(|table| !table.rows.is_empty())
+    }
+}
+
+pub fn workspace_name(name: &Option<Masked>) -> &str {
+    name.as_deref().unwrap_or("the main workspace")
+}
+
+impl<'r> Table<'r> {
+    /// Has the `fixed` rows even with nothing in them, and counts each problem in its `rows_of`.
+    fn new<Rows: IntoIterator<Item = Row<'r>>>(
+        filter: &'static str,
+        fixed: impl IntoIterator<Item = Row<'r>>,
+        problems: &[Problem<'r>],
+        rows_of: impl Fn(&Problem<'r>) -> Rows,
+    ) -> Self {
+        let mut rows: Map<&str, Row> = fixed.into_iter().map(|row| (row.name, row)).collect();
+        for problem in problems {
+            rows_of(problem).into_iter().for_each(|row| rows.entry(row.name).or_insert(row).count(problem));
+        }
+        let mut rows: Vec<Row> = rows.into_values().collect();
+        rows.sort_by_key(|row| (Reverse((row.broken, row.tone, row.destroyed, row.problems)), row.name));
+        Self { filter, rows }
+    }
+
+    fn destroys(&self) -> bool {
+        self.rows.iter().any(|row| row.destroyed > 0)
+    }
+
+    fn parts(&self) -> [&[Row<'r>]; 2] {
+        self.rows.split_at(self.rows.len().min(MOST_UNFOLDED)).into()
+    }
+}
+
+impl<'r> Row<'r> {
+    fn named(name: &'r str) -> Self {
+        Self { name, ..Self::default() }
+    }
+
+    fn of_workspace(workspace: &'r WorkspaceSummary) -> Self {
+        let broken = workspace.error.is_some();
+        let gap = match (workspace.drift.as_ref().map(|search| search.coverage), &workspace.plan) {
+            _ if broken => Some("broken"),
+            (Some(Coverage::Full), _) => None,
+            (Some(Coverage::Partial), _) => Some("in part"),
+            (Some(Coverage::None), _) => Some("not checked"),
+            (None, Some(plan)) => plan.excerpt.as_ref().map(|_| "in part"),
+            (None, None) => Some("no plan"),
+        };
+        // `--address` can leave out every finding of a plan that destroys something.
+        let destroys =
+            workspace.drift.is_none() && workspace.plan.as_ref().is_some_and(|plan| plan.destroyed() > 0);
+        let tone = match (broken, gap.is_some() || destroys) {
+            (true, _) => Tone::Error,
+            (false, true) => Tone::Plain,
+            (false, false) => Tone::Clean,
+        };
+        Self { gap, broken, tone, ..Self::named(workspace_name(&workspace.name)) }
+    }
+
+    fn count(&mut self, problem: &Problem) {
+        if self.problems == 0 {
+            self.first = problem.number;
+        }
+        self.problems += 1;
+        self.destroyed += problem.entry.destroyed();
+        self.tone = self.tone.max(match problem.entry.severity() {
+            Severity::Note => Tone::Note,
+            Severity::Warning => Tone::Warning,
+            Severity::Error => Tone::Error,
+        });
+    }
+}
+
+impl Tone {
+    /// The class that colours it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Tone::Clean => "clean",
+            Tone::Plain => "plain",
+            Tone::Note => "note",
+            Tone::Warning => "warning",
+            Tone::Error => "error",
+        }
+    }
+}

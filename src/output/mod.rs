@@ -1,0 +1,18 @@
+//! One file for each output format. No analysis happens here.
+
+mod alerts;
+mod drift;
+mod entries;
+pub mod github;
+pub mod gitlab;
+pub mod html;
+pub mod json;
+pub mod junit;
+pub mod manual;
+pub mod markdown;
+mod markup;
+mod phrases;
+mod repository;
+pub mod sarif;
+pub mod summary;
+pub mod text;
