@@ -124,7 +124,7 @@ pub fn forget(context: &FixContext, address: &Address) -> Attempt {
     require(context, FIRST_WITH_REMOVED, "`removed` blocks", "rm")?;
     let block = address.block();
     let path: AttrPath = block.parse().unwrap_or_default();
-    if context.config.root.removed.iter().any(|removed| path.starts_with(removed)) {
+    if context.config.root.removed.iter().any(|removed| path.starts_with(&removed.from)) {
         return Err("a `removed` block already names it: give that `destroy = false` and plan again".into());
     }
     if context.workspace.declaration(address).is_some() {

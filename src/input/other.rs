@@ -1,7 +1,6 @@
 //! Text that is neither a log nor terminal output: an API reply, a source file, or nothing known.
 
 use anyhow::{anyhow, bail};
-use hcl_edit::structure::Structure;
 
 use super::reply;
 use crate::model::{Document, InputId, Value};
@@ -81,11 +80,11 @@ fn without_command(text: &str) -> &str {
 }
 
 fn refuse_source_file(text: &str) -> anyhow::Result<()> {
-    let Ok(body) = hcl_edit::parser::parse_body(text) else { return Ok(()) };
-    if body.iter().any(Structure::is_block) {
+    let Ok(body) = super::hcl::body(text, 0) else { return Ok(()) };
+    if !body.blocks.is_empty() {
         bail!(GIVE_THE_FOLDER);
     }
-    if !body.is_empty() {
+    if !body.arguments.is_empty() {
         bail!(
             "it is a variable file; give the configuration's folder, whose variable files are read with it"
         );

@@ -78,7 +78,7 @@ impl<'w> Evaluator<'w> {
                 let texts = parts.iter().map(|part| Some(self.value(scope, part)?.scalar_text()?.to_owned()));
                 Value::String(texts.collect::<Option<_>>()?)
             }
-            ExprKind::Call { name, arguments } => match (name.as_str(), &arguments[..]) {
+            ExprKind::Call { name, arguments, .. } => match (name.as_str(), &arguments[..]) {
                 ("tolist" | "tomap" | "sensitive" | "nonsensitive", [only]) => {
                     return self.value_at(scope, only, rest);
                 }
@@ -90,7 +90,8 @@ impl<'w> Evaluator<'w> {
                 },
                 _ => return None,
             },
-            ExprKind::Other(_) => return None,
+            ExprKind::Text(text) => Value::string(text),
+            _ => return None,
         };
         pick(&whole, rest)
     }

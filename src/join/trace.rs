@@ -32,8 +32,7 @@ pub struct Trace<'c> {
     pub calls: Vec<(&'c str, &'c Expr)>,
     pub literals: Vec<&'c Expr>,
     pub root_variables: Vec<String>,
-    /// An outline shows a call that has no references, but not which function it calls.
-    pub has_hidden_call: bool,
+
     /// It led somewhere that the configuration does not show, such as a local in an outline.
     pub has_dead_end: bool,
 }
@@ -136,7 +135,10 @@ fn follow<'c>(workspace: &Workspace, config: &'c Configuration, mut pending: Vec
         }
         let within = |expr, rest: &[Step]| Lead { scope: scope.clone(), expr, rest: rest.to_vec() };
         match &expr.kind {
-            ExprKind::Literal(_) => trace.literals.push(expr),
+            ExprKind::Literal(_) | ExprKind::Text(_) => trace.literals.push(expr),
+            ExprKind::Splat { collection, each } => {
+                pending.push(within(collection, &[splat_steps(each), &rest].concat()))
+            }
             ExprKind::Reference(path) => match resolve(config, &scope, &[path.steps(), &rest].concat()) {
                 Target::Leads(leads) => pending.extend(leads),
                 Target::Resource(origin) => trace.origins.push(origin),
@@ -167,10 +169,8 @@ fn follow<'c>(workspace: &Workspace, config: &'c Configuration, mut pending: Vec
             kind => match rest.first().and_then(|step| part_at(expr, step)) {
                 Some(part) => pending.push(within(part, &rest[1..])),
                 None => {
-                    match kind {
-                        ExprKind::Call { name, .. } => trace.calls.push((name, expr)),
-                        ExprKind::Other(parts) if parts.is_empty() => trace.has_hidden_call = true,
-                        _ => {}
+                    if let ExprKind::Call { name, .. } = kind {
+                        trace.calls.push((name, expr));
                     }
                     pending.extend(expr.parts().into_iter().map(|part| within(part, &[])));
                 }
@@ -178,6 +178,11 @@ fn follow<'c>(workspace: &Workspace, config: &'c Configuration, mut pending: Vec
         }
     }
     trace
+}
+
+/// The constant steps that a splat takes in each element.
+pub fn splat_steps(each: &Expr) -> &[Step] {
+    if let ExprKind::Bound(path) = &each.kind { &path.steps()[1..] } else { &[] }
 }
 
 /// The member or element that a step picks from an object or list that is written out.

@@ -254,7 +254,8 @@ pub fn unquote(text: &str) -> Option<(String, &str)> {
     }
 }
 
-fn escape(text: &str) -> Option<(char, &str)> {
+/// The character that the text after a backslash stands for, and what follows it.
+pub fn escape(text: &str) -> Option<(char, &str)> {
     let code = |digits: usize| {
         let c = char::from_u32(u32::from_str_radix(text.get(1..=digits)?, 16).ok()?)?;
         Some((c, &text[digits + 1..]))

@@ -57,11 +57,12 @@ pub struct Module {
     pub required_providers: BTreeMap<String, RequiredProvider>,
     /// `from` and `to` of each `moved` block, relative to this module.
     pub moved: Vec<(AttrPath, AttrPath)>,
-    /// `from` of each `removed` block.
-    pub removed: Vec<AttrPath>,
+    pub removed: Vec<RemovedBlock>,
     pub imports: Vec<ImportBlock>,
     /// The `backend` or `cloud` block, which may hold credentials. Its `name` is its kind: `s3`, `cloud`.
     pub backend: Option<Block>,
+    /// Blocks that no rule reads, and that may hold credentials: `encryption`, `provider_meta`, `action`.
+    pub other_blocks: Vec<Block>,
     /// A file of it did not parse, so what is not listed here may still be declared.
     pub incomplete: bool,
 }
@@ -97,6 +98,8 @@ pub struct Block {
 pub struct Dynamic {
     pub for_each: Expr,
     pub iterator: String,
+    /// Its `content` block.
+    pub content: Option<Span>,
 }
 
 /// The meta-arguments that resources and module calls have in common.
@@ -159,7 +162,15 @@ pub struct RequiredProvider {
 #[derive(Clone, Debug)]
 pub struct ImportBlock {
     pub to: Expr,
+    /// Its `id`, or else its `identity`.
     pub id: Option<Expr>,
+    pub for_each: Option<Expr>,
+}
+
+#[derive(Clone, Debug)]
+pub struct RemovedBlock {
+    pub from: AttrPath,
+    pub provisioners: Vec<Block>,
 }
 
 /// What a body says about one attribute path.

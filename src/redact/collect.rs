@@ -335,6 +335,7 @@ impl Collector<'_> {
         match &expr.kind {
             _ if secret => self.written(config, &trace_expr(self.workspace, config, scope.clone(), expr)),
             ExprKind::Literal(value) => self.secrets.add_by_name(value),
+            ExprKind::Text(text) => self.secrets.add_inside(text),
             ExprKind::Object(members) => members.iter().for_each(|(key, value)| {
                 let named = key.constant().is_some_and(|key| key.as_str().is_some_and(is_credential_name));
                 self.expression(config, scope, value, named);
@@ -349,7 +350,7 @@ impl Collector<'_> {
     /// Records the constants that a secret is made from.
     fn written(&mut self, config: &Configuration, trace: &Trace) {
         for literal in &trace.literals {
-            let ExprKind::Literal(value) = &literal.kind else { continue };
+            let Some(value) = &literal.constant() else { continue };
             if value.is_empty() || matches!(value, Value::Bool(_)) {
                 continue;
             }

@@ -214,7 +214,7 @@ impl<'w> Search<'_, 'w> {
             _ if depth > MAX_DEPTH => None,
             ExprKind::Template(parts) if parts.iter().any(is_text) => Some(Value::Unknown),
             ExprKind::Call { name, .. } if NEVER_EMPTY.contains(&name.as_str()) => Some(Value::Unknown),
-            ExprKind::Call { name, arguments }
+            ExprKind::Call { name, arguments, .. }
                 if ["base64encode", "trimspace", "chomp"].contains(&name.as_str()) =>
             {
                 self.filled(scope, arguments.first()?, depth + 1).map(|_| Value::Unknown)

@@ -131,7 +131,19 @@ impl<'w> Walk<'_, 'w> {
                 let key = key.as_ref().and_then(|key| evaluator.step(scope, key));
                 self.expr(scope, collection, &[key.as_slice(), after.steps(), rest].concat(), reliance);
             }
-            ExprKind::Other(parts) => self.computed(scope, expr, parts, reliance.min(Reliance::Unclear)),
+            ExprKind::Splat { collection, each } => self.expr(
+                scope,
+                collection,
+                &[crate::join::trace::splat_steps(each), rest].concat(),
+                reliance,
+            ),
+            ExprKind::Opaque(_)
+            | ExprKind::For(_)
+            | ExprKind::Binary(..)
+            | ExprKind::Not(_)
+            | ExprKind::Negate(_) => {
+                self.computed(scope, expr, &expr.parts(), reliance.min(Reliance::Unclear))
+            }
             kind => match rest.first().and_then(|step| part_at(expr, step)) {
                 Some(part) => self.expr(scope, part, &rest[1..], reliance),
                 None => {
@@ -144,7 +156,7 @@ impl<'w> Walk<'_, 'w> {
     }
 
     /// In `[for vm in TYPE.NAME : vm.address]`, the steps after the loop's variable are taken in the resource.
-    fn computed(&mut self, scope: &Scope<'w>, whole: &'w Expr, parts: &'w [Expr], reliance: Reliance) {
+    fn computed(&mut self, scope: &Scope<'w>, whole: &'w Expr, parts: &[&'w Expr], reliance: Reliance) {
         parts.iter().for_each(|part| self.expr(scope, part, &[], reliance));
         let Some(collection) = parts.first().filter(|_| whole.span.is_some()) else { return };
         let inner = whole.descendants();

@@ -99,10 +99,16 @@ fn gather<'w>(expr: &'w Expr, owner: Option<&'w Meta>, after: Vec<Option<Step>>,
             gather(collection, owner, [vec![None], fixed(rest.steps()), after].concat(), all);
             key.iter().for_each(|key| gather(key, owner, Vec::new(), all));
         }
+        (ExprKind::Splat { collection, each }, _) => gather(
+            collection,
+            owner,
+            [vec![None], fixed(crate::join::trace::splat_steps(each)), after].concat(),
+            all,
+        ),
         (_, Some(("length" | "keys", collection))) => {
             gather(collection, owner, only_keys(), all);
         }
-        (ExprKind::Call { name, arguments }, _) if name == "lookup" && arguments.len() > 1 => {
+        (ExprKind::Call { name, arguments, .. }, _) if name == "lookup" && arguments.len() > 1 => {
             let key = arguments[1].text().map(|key| Step::Key(key.into()));
             gather(&arguments[0], owner, [vec![key], after].concat(), all);
             arguments[1..].iter().for_each(|other| gather(other, owner, Vec::new(), all));

@@ -169,7 +169,7 @@ impl<'w> Walker<'_, 'w> {
                 Value::Bool(holds) => Some(&parts[if holds { 1 } else { 2 }]),
                 _ => None,
             },
-            ExprKind::Call { name, arguments } => self.call(name, arguments),
+            ExprKind::Call { name, arguments, .. } => self.call(name, arguments),
             _ => None,
         }
     }

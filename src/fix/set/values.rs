@@ -23,7 +23,7 @@ pub fn value_of<'w>(context: &FixContext<'w>, scope: &Scope<'w>, expr: &'w Expr)
 
 pub fn call_of_one(expr: &Expr) -> Option<(&str, &Expr)> {
     match &expr.kind {
-        ExprKind::Call { name, arguments } if arguments.len() == 1 => Some((name, &arguments[0])),
+        ExprKind::Call { name, arguments, .. } if arguments.len() == 1 => Some((name, &arguments[0])),
         _ => None,
     }
 }

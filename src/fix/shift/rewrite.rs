@@ -234,9 +234,10 @@ impl<'e> Pick<'e> {
     fn of(expr: &'e Expr) -> Option<Self> {
         let pick = match &expr.kind {
             ExprKind::Select { collection, key: Some(key), .. } => Self { collection, key, element: None },
-            ExprKind::Call { name, arguments } if name == "element" => match &arguments[..] {
-                [Expr { kind: ExprKind::Select { collection, key: None, rest }, .. }, key] => {
-                    Self { collection, key, element: Some(rest.clone()) }
+            ExprKind::Call { name, arguments, .. } if name == "element" => match &arguments[..] {
+                [Expr { kind: ExprKind::Splat { collection, each }, .. }, key] => {
+                    let ExprKind::Bound(path) = &each.kind else { return None };
+                    Self { collection, key, element: Some(AttrPath(path.steps()[1..].to_vec())) }
                 }
                 [collection, key] => Self { collection, key, element: Some(AttrPath::default()) },
                 _ => return None,
@@ -347,7 +348,7 @@ fn is_own_index(expr: &Expr) -> bool {
 
 fn length_of(expr: &Expr) -> Option<&Expr> {
     match &expr.kind {
-        ExprKind::Call { name, arguments } if name == "length" => arguments.first(),
+        ExprKind::Call { name, arguments, .. } if name == "length" => arguments.first(),
         _ => None,
     }
 }

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::Declaration;
-use super::expression::unquote_references;
+use crate::input::hcl;
 use crate::model::config::{
-    Argument, Block, Body, ImportBlock, Meta, Module, ModuleCall, OutputBlock, ProviderBlock,
-    RequiredProvider, Resource, Variable,
+    Argument, Block, Body, Dynamic, ImportBlock, Meta, Module, ModuleCall, OutputBlock, ProviderBlock,
+    RemovedBlock, RequiredProvider, Resource, Variable,
 };
 use crate::model::expr::{Expr, ExprKind};
-use crate::model::{AttrPath, Step};
+use crate::model::state::provider_source;
+use crate::model::{AttrPath, Step, Value};
 
 /// Takes each file's declarations with whether it is an override file, those last.
 pub fn assemble(files: Vec<(bool, Vec<Declaration>)>) -> Module {
@@ -46,17 +47,22 @@ fn add_unnamed(module: &mut Module, mut block: Block) {
     match block.name.as_str() {
         "locals" => module.locals.extend(body.arguments.drain(..).map(|local| (local.name.clone(), local))),
         "moved" => module.moved.extend(take_path(body, "from").zip(take_path(body, "to"))),
-        "removed" => module.removed.extend(take_path(body, "from")),
+        "removed" => {
+            let provisioners = take_provisioners(body);
+            module.removed.extend(take_path(body, "from").map(|from| RemovedBlock { from, provisioners }));
+        }
         "import" => {
-            let id = take(body, "id").map(|id| id.value);
-            module.imports.extend(take_references(body, "to").map(|to| ImportBlock { to: to.value, id }));
+            let [id, identity, for_each] =
+                ["id", "identity", "for_each"].map(|name| take(body, name).map(|it| it.value));
+            let to = take_references(body, "to");
+            module.imports.extend(to.map(|to| ImportBlock { to: to.value, id: id.or(identity), for_each }));
         }
         "required_providers" => {
             let providers = body.arguments.iter().map(|it| (it.name.clone(), required_provider(&it.value)));
             module.required_providers.extend(providers);
         }
         "cloud" => module.backend = Some(block),
-        _ => {}
+        _ => module.other_blocks.push(block),
     }
 }
 
@@ -91,23 +97,30 @@ fn add_named(module: &mut Module, keyword: &str, labels: &[String], mut block: B
             let block = Block { name: name.clone(), ..block };
             module.providers.push(ProviderBlock { block, alias: alias.first().cloned() });
         }
-        _ => {}
+        _ => module.other_blocks.push(block),
     }
 }
 
 fn resource(mut block: Block) -> Resource {
     let body = &mut block.body;
-    let mut lifecycle = body.blocks.extract_if(.., |block| block.name == "lifecycle").last();
+    let mut lifecycle = take_lifecycle(body);
     for argument in lifecycle.iter_mut().flat_map(|lifecycle| &mut lifecycle.body.arguments) {
         if matches!(argument.name.as_str(), "ignore_changes" | "replace_triggered_by") {
             unquote_references(&mut argument.value);
         }
     }
-    let is_provisioning = |block: &mut Block| matches!(block.name.as_str(), "provisioner" | "connection");
-    let provisioners = body.blocks.extract_if(.., is_provisioning).collect();
+    let provisioners = take_provisioners(body);
     let provider = take_references(body, "provider")
         .and_then(|it| it.value.listed_paths().first().map(|path| path.prefix(2).to_string()));
     Resource { meta: meta(body), lifecycle, provisioners, provider, block }
+}
+
+fn take_lifecycle(body: &mut Body) -> Option<Block> {
+    body.blocks.extract_if(.., |block| block.name == "lifecycle").last()
+}
+
+fn take_provisioners(body: &mut Body) -> Vec<Block> {
+    body.blocks.extract_if(.., |block| matches!(block.name.as_str(), "provisioner" | "connection")).collect()
 }
 
 fn meta(body: &mut Body) -> Meta {
@@ -124,15 +137,38 @@ fn required_provider(requirement: &Expr) -> RequiredProvider {
         _ => None,
     };
     RequiredProvider {
-        source: member("source").map(without_host),
+        source: member("source").map(provider_source),
         constraint: requirement.text().or(member("version")).map(Into::into),
     }
 }
 
-/// `NAMESPACE/TYPE` in lower case.
-pub fn without_host(source: &str) -> String {
-    let parts: Vec<&str> = source.split('/').collect();
-    parts[parts.len().saturating_sub(2)..].join("/").to_lowercase()
+/// JSON syntax, and Terraform before 0.12, write a reference in a meta-argument as a string.
+fn unquote_references(expr: &mut Expr) {
+    if let ExprKind::List(entries) = &mut expr.kind {
+        entries.iter_mut().for_each(unquote_references);
+    } else if let Some(kind @ (ExprKind::Reference(_) | ExprKind::Select { .. })) = unquoted(expr) {
+        expr.kind = kind;
+    }
+}
+
+/// The expression inside a string.
+fn unquoted(expr: &Expr) -> Option<ExprKind> {
+    let (ExprKind::Literal(Value::String(text)), Some(span)) = (&expr.kind, &expr.span) else { return None };
+    hcl::expression(text, &|_| span.clone()).ok().map(|inner| inner.kind)
+}
+
+/// Turns a block `dynamic "NAME"` into the block that it generates.
+pub fn dynamic_block(name: &str, mut block: Block) -> Block {
+    let mut value = |name| take(&mut block.body, name).map(|argument| argument.value);
+    let iterator = value("iterator").and_then(|it| it.listed_paths().pop());
+    let dynamic = Dynamic {
+        for_each: value("for_each").unwrap_or(Expr::unplaced(ExprKind::Opaque(Vec::new()))),
+        iterator: iterator.as_ref().map_or(name, AttrPath::first_name).to_owned(),
+        content: None,
+    };
+    let content = block.body.blocks.drain(..).find(|inner| inner.name == "content").unwrap_or_default();
+    let dynamic = Some(Dynamic { content: content.span, ..dynamic });
+    Block { name: name.into(), dynamic, body: content.body, ..block }
 }
 
 /// An argument replaces its namesake, and a block all of its type. `lifecycle` merges by argument.

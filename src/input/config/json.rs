@@ -5,8 +5,9 @@ use std::fmt;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::expression::{Lowering, dynamic_block, number};
+use super::declarations::dynamic_block;
 use super::{Declaration, SyntaxError, without_mark};
+use crate::input::hcl;
 use crate::model::Value;
 use crate::model::config::{Argument, Block, Body, Span};
 use crate::model::expr::{Expr, ExprKind};
@@ -140,6 +141,8 @@ impl<'t> Reader<'t> {
                 }
                 "resource" | "data" | "ephemeral" => (2, Content::Mixed),
                 "provider" => (1, Content::Mixed),
+                "action" => (2, Content::Mixed),
+                "removed" => (0, Content::Mixed),
                 "module" | "output" => (1, Content::Arguments),
                 "variable" | "backend" => (1, Content::Constants),
                 _ => (0, Content::Arguments),
@@ -166,8 +169,8 @@ impl<'t> Reader<'t> {
                     name: keyword.name().to_owned(),
                     header: Some(self.span(header)),
                     span: Some(self.span(object)),
-                    dynamic: None,
                     body: self.body(object, content),
+                    ..Block::default()
                 };
                 found.push(Declaration { labels: labels.clone(), block });
             }
@@ -211,16 +214,22 @@ impl<'t> Reader<'t> {
             {
                 self.template(node, text)
             }
-            Shape::Scalar(value) => number(node.written).unwrap_or_else(|| ExprKind::Literal(value.clone())),
+            Shape::Scalar(Value::Number(_)) => {
+                ExprKind::Literal(Value::Number(hcl::plain_number(node.written)))
+            }
+            Shape::Scalar(value) => ExprKind::Literal(value.clone()),
         };
         Expr { kind, span: Some(self.span(node)) }
     }
 
     fn template(&self, node: &Node, text: &str) -> ExprKind {
-        let Ok(template) = hcl_edit::parser::parse_template(text) else { return ExprKind::Other(Vec::new()) };
         let (start, offsets) = (self.span(node).range.start, written_offsets(node.written, text));
         let place = |offset: usize| start + offsets.get(offset).copied().unwrap_or_default();
-        Lowering::new(text, self.file, &place).template(template.iter())
+        let parsed = hcl::template(text, &|range| Span {
+            file: self.file,
+            range: place(range.start)..place(range.end),
+        });
+        parsed.map_or(ExprKind::Opaque(Vec::new()), |template| template.kind)
     }
 }
 

@@ -173,7 +173,9 @@ impl<'n> Loader<'n> {
             let version = provider.block.body.argument("version").and_then(|it| it.value.text());
             if let (Some(source), Some(version)) = (provider.labels.first(), version.and_then(Version::parse))
             {
-                self.configuration.locked_providers.insert(declarations::without_host(source), version);
+                self.configuration
+                    .locked_providers
+                    .insert(crate::model::state::provider_source(source), version);
             }
         }
     }

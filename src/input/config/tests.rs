@@ -58,7 +58,7 @@ fn syntax_from_before_0_12_is_read() {
 }
 
 #[test]
-fn what_only_the_parser_refuses_is_read() {
+fn repeated_keys_and_a_for_over_several_lines_are_read() {
     let text = "locals {\n a = { k = 1, k = 2, \"k\" = 3 }\n b = {\n for k, v in var.m : k => v.on # why\n ? v.x\n : local.a\n }\n c = \"$${x}\"\n}";
     let (config, notices) = read(&[("main.tf", text)]);
     assert_eq!(notices, [""; 0]);
@@ -148,12 +148,14 @@ fn the_last_variable_file_wins_and_the_lock_file_is_read() {
 #[test]
 fn a_broken_file_costs_a_notice_that_does_not_quote_it() {
     let deep = format!("locals {{ a = {} }}", "[".repeat(100_000));
-    let (config, notices) = read(&[
+    let files = [
         ("a.tf", "\nx = hunter2 hunter2"),
         ("b.tf", "locals { a = 1 }"),
         ("c.tf", &deep),
         ("d.tf.json", "{"),
-    ]);
+    ];
+    // The product reads on a thread with a large stack.
+    let ((), (config, notices)) = crate::support::parallel::both(true, || (), || read(&files));
     assert!(config.root.incomplete && config.root.locals.contains_key("a"));
     assert_eq!(notices.len(), 3);
     assert!(notices[0].contains("a.tf: line 2") && !notices[0].contains("hunter2"), "{notices:?}");

@@ -7,7 +7,6 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::JsonError;
-
 use crate::model::config::{
     Argument, Block, Body, Configuration, Meta, Module, ModuleCall, OutputBlock, ProviderBlock,
     RequiredProvider, Resource, Variable,
@@ -198,7 +197,7 @@ fn expression(mut json: Value) -> ExprKind {
         return ExprKind::Literal(constant);
     }
     let listed = json.member("references").map_or(&[][..], Value::elements);
-    ExprKind::Other(references(listed.iter().filter_map(Value::as_str)))
+    ExprKind::Opaque(references(listed.iter().filter_map(Value::as_str)))
 }
 
 /// Each reference is followed by its own prefixes, which say nothing more.
