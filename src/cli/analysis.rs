@@ -25,7 +25,7 @@ pub struct Analysis<'k> {
     pub set_aside: Vec<String>,
     setup: &'k Setup,
     command: Command,
-    names: Vec<Masked>,
+    pub names: Vec<Masked>,
     kinds: Vec<Vec<&'static str>>,
     notices: Vec<String>,
 }
@@ -42,7 +42,10 @@ fn context<'a>(workspace: &'a Workspace, setup: &'a Setup, command: Command) -> 
 impl<'k> Analysis<'k> {
     pub fn new(loader: Loader, setup: &'k Setup, command: Command, only: &[AddressPattern]) -> Self {
         let Loader { mut inputs, mut kinds, look_nearby, is_one_of_many, .. } = loader;
-        let workspaces = assemble(&mut inputs, |inputs| look_nearby.then(|| load::nearby(inputs)).flatten());
+        let program =
+            inputs.documents.iter().map(|document| document.tool().program).max().unwrap_or_default();
+        let workspaces =
+            assemble(&mut inputs, |inputs| look_nearby.then(|| load::nearby(inputs, program)).flatten());
         kinds.resize(inputs.names.len(), vec!["configuration"]);
         let knowledge = &setup.knowledge;
         let diagnose = |workspace| diagnose(&context(workspace, setup, command));

@@ -1,10 +1,13 @@
 //! `tfsleuth check`, which passes only what it could read and judge in full.
 
-use anyhow::{Result, bail};
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
 use clap::Args;
 
 use super::analysis::Analysis;
 use super::args::InputArgs;
+use super::discover::{self, Purpose};
 use super::load::{self, Loader};
 use super::print::OutputArgs;
 use super::settings::{FILE_NAME, Setup};
@@ -20,6 +23,9 @@ use crate::report::Command;
 pub struct CheckArgs {
     #[command(flatten)]
     inputs: InputArgs,
+    /// Check every plan below this folder, hidden folders too [repeatable]
+    #[arg(long, short, value_name = "DIR")]
+    recursive: Vec<PathBuf>,
     /// Approve what happens to these resources, and the chains that follow from them [repeatable]
     #[arg(long, value_name = "ADDRESS")]
     allow: Vec<AddressPattern>,
@@ -35,14 +41,16 @@ pub struct CheckArgs {
 
 pub fn run(args: &CheckArgs) -> Result<Outcome> {
     let setup = Setup::load(&args.inputs)?;
-    let loader = load::given(&args.inputs)?;
+    let (loader, unplanned) =
+        if args.recursive.is_empty() { (load::given(&args.inputs)?, Vec::new()) } else { load_trees(args)? };
     let mut unread = half_read_folders(&loader);
     let analysis = Analysis::new(loader, &setup, Command::Check, &args.inputs.address);
     let mut report = analysis.report();
     if !analysis.workspaces.iter().any(shows_planning) {
         report.notices.iter().for_each(print::notice);
         let inputs = inputs_line(&report);
-        bail!("there is no plan to check in {inputs}; give the output of `terraform show -json PLANFILE`");
+        let terraform = analysis.workspaces[0].command();
+        bail!("there is no plan to check in {inputs}; give the output of `{terraform} show -json PLANFILE`");
     }
     unread.extend(analysis.set_aside.iter().map(|name| {
         format!("`{name}` does not belong to this plan, so one of the two is the wrong input; correct it or leave it out")
@@ -55,15 +63,42 @@ pub fn run(args: &CheckArgs) -> Result<Outcome> {
         allow: &args.allow,
         allow_partial: args.allow_partial,
         only: &args.inputs.address,
+        input_names: &analysis.names,
         today: jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).date(),
     };
     let failure = if unread.is_empty() { Outcome::Failed } else { Outcome::Unusable };
     let mut gate = Gate::new(&request, &analysis.workspaces, &analysis.redactor);
     unread.into_iter().for_each(|reason| gate.block(reason));
+    unplanned.iter().for_each(|folder| gate.lack_plan(folder));
     let passed = gate.judge(&analysis.diagnoses, &mut report);
-    args.output.write(&report)?;
+    args.output.write(&mut report, &setup)?;
     analysis.abandon();
     Ok(if passed { Outcome::Done } else { failure })
+}
+
+/// The inputs and everything below the folders of `--recursive`, and the root modules there that have no plan.
+fn load_trees(args: &CheckArgs) -> Result<(Loader, Vec<String>)> {
+    let mut loader = Loader::default();
+    loader.paths(&args.inputs)?;
+    let mut unplanned = Vec::new();
+    for unit in discover::units(args.recursive.iter().map(|top| (top, true)), Purpose::Check)? {
+        if let Some(error) = &unit.error {
+            bail!("{}: {error}", unit.name);
+        }
+        if !unit.has_plan() {
+            unplanned.push(unit.name);
+            continue;
+        }
+        loader.inputs.folder_starts.push(loader.next_id());
+        let paths =
+            unit.root.iter().map(PathBuf::as_path).chain(unit.stored_files()).map(Into::into).collect();
+        loader.paths(&InputArgs { paths, ..args.inputs.clone() })?;
+    }
+    ensure!(
+        !loader.inputs.documents.is_empty(),
+        "there is no plan to check below the folders of --recursive"
+    );
+    Ok((loader, unplanned))
 }
 
 /// A sentence for each configuration that was asked for and has a file that did not parse.

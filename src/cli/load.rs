@@ -4,18 +4,19 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::args::InputArgs;
 use super::saved_plan;
+use super::working_directory::WorkingDirectory;
 use crate::input;
 use crate::join::Inputs;
 use crate::model::config::Configuration;
+use crate::model::tool::Program;
 use crate::model::{Document, InputId};
 use crate::support::paths::portable;
 
 const STANDARD_INPUT: &str = "standard input";
-const LOCAL_STATE: &str = "terraform.tfstate";
 
 const SHORT_HELP: &str = "\
 nothing to read. Give a plan, and anything else that you have:
@@ -40,43 +41,60 @@ pub struct Loader {
 /// Reads the inputs of a command line.
 pub fn given(args: &InputArgs) -> Result<Loader> {
     let mut loader = Loader { look_nearby: true, ..Loader::default() };
-    let mut stdin_read = false;
-    for path in &args.paths {
-        if path == Path::new("-") {
-            if !std::mem::replace(&mut stdin_read, true) {
-                loader.stream(STANDARD_INPUT, io::stdin().lock(), args)?;
-            }
-        } else if path.is_dir() {
-            loader.folder(path)?;
-        } else {
-            loader.file(path, args)?;
-        }
+    let folders = loader.files(args)?;
+    if folders.len() == args.paths.len() {
+        loader.piped(args)?;
     }
-    if args.paths.iter().all(|path| path.is_dir()) && !loader.piped(args)? {
-        // Only folders were given, so each brings its own state.
-        for state in
-            args.paths.iter().map(|folder| folder.join(LOCAL_STATE)).filter(|state| has_content(state))
-        {
-            loader.file(state.strip_prefix(".").unwrap_or(&state), args)?;
-        }
-    }
-    if let Some(empty) = loader.kinds.iter().position(Vec::is_empty).filter(|&at| {
-        args.paths.get(at).is_some_and(|folder| folder.is_dir() && !loader.brought_state(folder))
-    }) {
-        bail!(
+    let has_objects = |document: &Document| {
+        matches!(document, Document::Plan(_) | Document::State(_) | Document::Report(..))
+    };
+    let brings_states = !loader.inputs.documents.iter().any(has_objects);
+    for (input, folder) in folders {
+        let state = WorkingDirectory(folder).local_state().filter(|_| brings_states);
+        state.iter().try_for_each(|state| loader.file(state, args))?;
+        loader.folder(input, folder)?;
+        ensure!(
+            state.is_some() || !loader.kinds[input.0].is_empty(),
             "{}: the folder has no .tf, .tf.json or .tofu file to read; give the root module's folder",
-            loader.inputs.names[empty]
+            portable(folder)
         );
     }
     Ok(loader)
 }
 
-/// A remote backend leaves an empty local state behind.
-fn has_content(path: &Path) -> bool {
-    path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() > 0)
-}
-
 impl Loader {
+    /// Reads the paths of `args`, and nothing else.
+    pub fn paths(&mut self, args: &InputArgs) -> Result<()> {
+        self.files(args)?.into_iter().try_for_each(|(input, folder)| self.folder(input, folder))
+    }
+
+    /// Reads the files, and returns the folders. Which files of a folder count depends on the program
+    /// that made the other inputs, so folders are read last.
+    fn files<'a>(&mut self, args: &'a InputArgs) -> Result<Vec<(InputId, &'a Path)>> {
+        let (mut folders, mut stdin_read) = (Vec::new(), false);
+        for path in &args.paths {
+            if path == Path::new("-") {
+                if !std::mem::replace(&mut stdin_read, true) {
+                    self.stream(STANDARD_INPUT, io::stdin().lock(), args)?;
+                }
+            } else if path.is_dir() {
+                folders.push((self.reserve(path), path.as_path()));
+            } else {
+                self.file(path, args)?;
+            }
+        }
+        Ok(folders)
+    }
+
+    pub fn next_id(&self) -> InputId {
+        InputId(self.kinds.len())
+    }
+
+    /// Gives a folder its place among the inputs.
+    pub fn reserve(&mut self, folder: &Path) -> InputId {
+        self.next_input(portable(folder))
+    }
+
     fn next_input(&mut self, name: String) -> InputId {
         self.inputs.names.push(name);
         self.kinds.push(Vec::new());
@@ -88,11 +106,6 @@ impl Loader {
             self.kinds[input.0].push(document.kind());
         }
         self.inputs.documents.push(document);
-    }
-
-    fn brought_state(&self, folder: &Path) -> bool {
-        let state = folder.join(LOCAL_STATE);
-        self.inputs.names.contains(&portable(state.strip_prefix(".").unwrap_or(&state)))
     }
 
     pub fn file(&mut self, path: &Path, args: &InputArgs) -> Result<()> {
@@ -122,34 +135,43 @@ impl Loader {
         Ok(())
     }
 
-    pub fn folder(&mut self, path: &Path) -> Result<()> {
-        let id = self.next_input(portable(path));
-        let config =
-            input::config::read_folder(id, path, &mut self.inputs.notices).with_context(|| portable(path))?;
+    pub fn folder(&mut self, id: InputId, path: &Path) -> Result<()> {
+        let first = self.inputs.folder_starts.last().copied().unwrap_or_default();
+        let own = self.inputs.documents.iter().rev().take_while(|document| document.input() >= first);
+        let program = own.map(|document| document.tool().program).max().unwrap_or_default();
+        let settings = WorkingDirectory(path).run_settings(program);
+        let config = input::config::read_folder(id, path, &settings, &mut self.inputs.notices)
+            .with_context(|| portable(path))?;
         config.into_iter().for_each(|config| self.add(id, Document::Configuration(Box::new(config))));
         Ok(())
     }
 
     /// Reads standard input if something is piped or redirected to it.
-    fn piped(&mut self, args: &InputArgs) -> Result<bool> {
+    fn piped(&mut self, args: &InputArgs) -> Result<()> {
         let required = args.paths.is_empty();
         if io::stdin().is_terminal() {
-            return if required { bail!(SHORT_HELP) } else { Ok(false) };
+            return if required { bail!(SHORT_HELP) } else { Ok(()) };
         }
         let mut stdin = io::stdin().lock();
         // Beside a folder, an empty stream is only what a CI job has for standard input.
         if !required && io::BufRead::fill_buf(&mut stdin).is_ok_and(<[u8]>::is_empty) {
-            return Ok(false);
+            return Ok(());
         }
-        self.stream(STANDARD_INPUT, stdin, args).map(|()| true)
+        self.stream(STANDARD_INPUT, stdin, args)
     }
 }
 
 /// The current folder's configuration, as one more input.
-pub fn nearby(inputs: &mut Inputs) -> Option<Configuration> {
+pub fn nearby(inputs: &mut Inputs, program: Program) -> Option<Configuration> {
     let id = InputId(inputs.names.len());
     let mut notices = Vec::new();
-    let config = input::config::read_folder(id, Path::new("."), &mut notices).ok()??;
+    let config = input::config::read_folder(
+        id,
+        Path::new("."),
+        &WorkingDirectory(Path::new(".")).run_settings(program),
+        &mut notices,
+    )
+    .ok()??;
     inputs.names.push(".".into());
     inputs.notices.extend(notices);
     Some(config)

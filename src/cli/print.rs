@@ -7,9 +7,10 @@ use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 
+use super::settings::Setup;
 use crate::output::{self, text::inert};
 use crate::redact::Redactor;
-use crate::report::{Masked, Report};
+use crate::report::{Masked, Report, withhold_values};
 use crate::support::paths::portable;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
@@ -36,6 +37,9 @@ pub struct OutputArgs {
     /// Also write the report in this format to this file, as in sarif=plan.sarif [repeatable]
     #[arg(long, value_name = "FORMAT=FILE", value_parser = format_and_file)]
     also: Vec<(Format, PathBuf)>,
+    /// Show no value and no source line, for a report that is posted in public
+    #[arg(long)]
+    no_values: bool,
 }
 
 impl Format {
@@ -66,7 +70,10 @@ fn format_and_file(text: &str) -> Result<(Format, PathBuf), String> {
 
 impl OutputArgs {
     /// Writes the notices, and the report in every format that was asked for.
-    pub fn write(&self, report: &Report) -> Result<()> {
+    pub fn write(&self, report: &mut Report, setup: &Setup) -> Result<()> {
+        if self.no_values || setup.settings.no_values {
+            withhold_values(report);
+        }
         report.notices.iter().for_each(notice);
         let output = self.output.as_deref().filter(|path| *path != Path::new("-"));
         let further = self.also.iter().map(|(format, path)| (*format, path.as_path()));

@@ -6,17 +6,20 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail};
 
 use super::args::InputArgs;
-use super::terraform::{Program, Tool};
+use super::process;
+use super::terraform::Executable;
+use super::working_directory::WorkingDirectory;
 use crate::input::{self, Loaded, SavedPlan};
 use crate::model::config::Configuration;
+use crate::model::tool::Program;
 use crate::model::{Document, InputId, Map, Plan, Set, State};
 
 /// The plan, the state that it started from and the configuration that was planned.
 /// `path` is where the archive came from, unless that was a stream.
 pub fn read(input: InputId, saved: SavedPlan, path: Option<&Path>, args: &InputArgs) -> Result<Loaded> {
-    let writer = Tool::that_wrote(&saved.state);
+    let writer = Program::by_registry(&saved.state);
     let (plan, folder) = show(input, &saved, path, writer, args).map_err(|error| {
-        let tool = writer.unwrap_or(Tool::Terraform).name();
+        let tool = writer.command();
         anyhow!(
             "it is a saved plan, which only {tool} can read, and {error:#}.\n\
              In the folder where it was made, after `{tool} init`, run: {tool} show -json PLANFILE | tfsleuth"
@@ -28,7 +31,7 @@ pub fn read(input: InputId, saved: SavedPlan, path: Option<&Path>, args: &InputA
         None
     });
     let state = state.map(|state| as_stored(state, &plan)).filter(|state| !state.objects.is_empty());
-    let configuration = configuration(input, saved.sources, &folder, &mut loaded.notices)?;
+    let configuration = configuration(input, saved.sources, &folder, plan.tool.program, &mut loaded.notices)?;
     loaded.documents.push(Document::Plan(plan));
     loaded.documents.extend(state.map(Document::State));
     loaded
@@ -42,7 +45,7 @@ fn show(
     input: InputId,
     saved: &SavedPlan,
     path: Option<&Path>,
-    writer: Option<Tool>,
+    writer: Program,
     args: &InputArgs,
 ) -> Result<(Box<Plan>, PathBuf)> {
     let programs = programs(args.terraform.as_deref(), writer)?;
@@ -72,11 +75,10 @@ fn show(
     Err(first_error.unwrap_or_else(|| anyhow!("there is no folder to run it in")))
 }
 
-/// A plan that uses only built-in providers does not say which tool wrote it.
-fn programs(given: Option<&Path>, writer: Option<Tool>) -> Result<Vec<Program>> {
-    let tools = writer.map_or(vec![Tool::Terraform, Tool::OpenTofu], |writer| vec![writer]);
-    let mut programs =
-        tools.into_iter().map(|tool| Program::find(given, Some(tool))).collect::<Result<Vec<_>>>()?;
+/// Only OpenTofu's own registry shows for certain which program wrote a plan.
+fn programs(given: Option<&Path>, writer: Program) -> Result<Vec<Executable>> {
+    let candidates = [writer, Program::OpenTofu].into_iter().map(|program| Executable::find(given, program));
+    let mut programs = candidates.collect::<Result<Vec<_>>>()?;
     programs.dedup_by(|one, other| one.0 == other.0);
     Ok(programs)
 }
@@ -88,19 +90,18 @@ fn folders(path: Option<&Path>, args: &InputArgs) -> Vec<PathBuf> {
     let mut seen = Set::default();
     let is_new = |folder: &&Path| folder.is_dir() && seen.insert(folder.canonicalize().ok());
     let mut folders: Vec<PathBuf> = given.chain(nearby).filter(is_new).map(Path::to_owned).collect();
-    folders.sort_by_key(|folder| !folder.join(".terraform").is_dir());
+    folders.sort_by_key(|folder| !WorkingDirectory(folder).data_folder().is_dir());
     folders
 }
 
-fn show_in(input: InputId, program: &Program, folder: &Path, file: &Path) -> Result<Box<Plan>> {
+fn show_in(input: InputId, program: &Executable, folder: &Path, file: &Path) -> Result<Box<Plan>> {
     let name = program.0.file_name().unwrap_or_default().display();
     let mut command = program.command(folder);
     // Settings meant for the user's own runs would spoil the output, or add to their log.
     for setting in ["TF_LOG", "TF_LOG_CORE", "TF_LOG_PROVIDER", "TF_CLI_ARGS", "TF_CLI_ARGS_show"] {
         command.env_remove(setting);
     }
-    let output = command.args(["show", "-json", "-no-color"]).arg(file).output();
-    let output = output.with_context(|| format!("{name} could not be started"))?;
+    let output = process::output(command.args(["show", "-json", "-no-color"]).arg(file))?;
     if !output.status.success() {
         let cause = first_error(input, &output.stderr).unwrap_or_else(|| output.status.to_string());
         bail!("{name} failed on it ({cause})");
@@ -147,6 +148,7 @@ fn configuration(
     input: InputId,
     sources: Vec<(PathBuf, String)>,
     folder: &Path,
+    program: Program,
     notices: &mut Vec<String>,
 ) -> Result<Option<Configuration>> {
     let mut planned = sources.iter().filter(|(path, _)| !path.ends_with("modules.json")).peekable();
@@ -155,7 +157,12 @@ fn configuration(
         path.is_file() && std::fs::read_to_string(path).is_ok_and(|stored| stored == *text)
     };
     if planned.peek().is_some() && planned.all(is_on_disk) {
-        return input::config::read_folder(input, folder, notices);
+        return input::config::read_folder(
+            input,
+            folder,
+            &WorkingDirectory(folder).run_settings(program),
+            notices,
+        );
     }
     Ok(input::config::read_files(input, sources, notices))
 }

@@ -5,39 +5,15 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tool {
-    Terraform,
-    OpenTofu,
-}
+use crate::model::tool::Program;
 
 /// A program that is known to exist.
 #[derive(Clone, Debug)]
-pub struct Program(pub PathBuf);
+pub struct Executable(pub PathBuf);
 
-impl Tool {
-    pub fn name(self) -> &'static str {
-        match self {
-            Tool::Terraform => "terraform",
-            Tool::OpenTofu => "tofu",
-        }
-    }
-
-    /// The tool that a lock file or a state names as its providers' registry.
-    pub fn that_wrote(text: &str) -> Option<Self> {
-        let hosts = [("registry.opentofu.org/", Tool::OpenTofu), ("registry.terraform.io/", Tool::Terraform)];
-        hosts.into_iter().find(|(host, _)| text.contains(host)).map(|(_, tool)| tool)
-    }
-
-    /// The tool that initialised a folder.
-    pub fn of_folder(folder: &Path) -> Option<Self> {
-        Self::that_wrote(&std::fs::read_to_string(folder.join(".terraform.lock.hcl")).ok()?)
-    }
-}
-
-impl Program {
+impl Executable {
     /// The one given with `--terraform`, or else `preferred`, or else whichever is installed.
-    pub fn find(given: Option<&Path>, preferred: Option<Tool>) -> Result<Self> {
+    pub fn find(given: Option<&Path>, preferred: Program) -> Result<Self> {
         if let Some(given) = given {
             let found = if given.components().count() > 1 { Some(given.to_owned()) } else { on_path(given) };
             return match found.filter(|path| path.is_file()) {
@@ -46,8 +22,10 @@ impl Program {
                 None => bail!("--terraform {}: there is no such program", given.display()),
             };
         }
-        let mut tools = preferred.into_iter().chain([Tool::Terraform, Tool::OpenTofu]);
-        match tools.find_map(|tool| on_path(Path::new(tool.name()))) {
+        match [preferred, Program::Terraform, Program::OpenTofu]
+            .into_iter()
+            .find_map(|program| on_path(Path::new(program.command())))
+        {
             Some(path) => Ok(Self(std::path::absolute(path)?)),
             None => bail!("neither terraform nor tofu is on the PATH; name one with --terraform"),
         }

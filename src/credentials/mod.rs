@@ -1,257 +1,227 @@
 //! Which names hold credentials, and where a text spells one out.
 
+mod finders;
+mod names;
+
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use memchr::memmem::Finder;
+use aho_corasick::{AhoCorasick, MatchKind};
 
-/// Endings of a credential's name, in lower case and without separators.
-const ENDINGS: &[&str] = &[
-    "password",
-    "passwords",
-    "passwd",
-    "passphrase",
-    "passwordhash",
-    "passwordwo",
-    "secret",
-    "secrets",
-    "secretstring",
-    "secretbinary",
-    "secretvalue",
-    "secretdata",
-    "token",
-    "credential",
-    "credentials",
-    "authorization",
-    "cookie",
-    "signature",
-    "connectionstring",
-    "connstr",
-    "privatekeypem",
-    "privatekeyopenssh",
-    "privatekeypempkcs8",
-    "privatekeydata",
-    "keypem",
-    "kubeconfig",
-    "kubeconfigraw",
-    "keymaterial",
-];
+use self::finders::Found;
+pub use self::names::is_credential_name;
 
-/// Words that make `..._key` a credential. `kms_key`, `public_key` and `range_key` are not.
-const KEY_KINDS: &[&str] = &[
-    "api",
-    "secret",
-    "private",
-    "access",
-    "account",
-    "master",
-    "shared",
-    "auth",
-    "license",
-    "signing",
-    "consumer",
-    "application",
-    "app",
-    "client",
-    "subscription",
-    "session",
-    "admin",
-    "deploy",
-    "service",
-];
-
-/// Endings that count only as a word of their own: `admin_pass` and `adminPass`, not `bypass`.
-const WORDS: &[&str] = &["pass", "pwd", "pw", "psk", "sig"];
-
-/// For each last byte but one of a credential's name, a bit for each last byte.
-const LAST_PAIRS: [u32; 32] =
-    with_last_pairs(with_last_pairs(with_last_pairs([0; 32], ENDINGS), WORDS), &["key"]);
-
-const fn slot(byte: u8) -> usize {
-    (byte % 32) as usize
+/// One way in which texts spell out a credential.
+struct Form {
+    signs: Signs,
+    /// Reads it, given where its sign starts.
+    find: Finder,
+    /// In each, the credential is the one piece that starts with `s3c`.
+    #[cfg_attr(not(test), expect(dead_code, reason = "they are for readers, and for the test of each row"))]
+    examples: &'static [&'static str],
 }
 
-const fn with_last_pairs(mut pairs: [u32; 32], mut names: &[&str]) -> [u32; 32] {
-    while let [name, rest @ ..] = names {
-        if let [.., before, last] = name.as_bytes() {
-            pairs[slot(*before)] |= 1 << slot(*last);
-        }
-        names = rest;
-    }
-    pairs
+enum Signs {
+    /// `=`, `:` or `>`.
+    Separator,
+    Words(&'static [&'static str]),
 }
 
-/// Whether an attribute, field or header of this name holds a credential.
-pub fn is_credential_name(name: &str) -> bool {
-    if ends_harmlessly(name.as_bytes()) {
-        return false;
-    }
-    let mut buffer = [0; 24];
-    let mut start = buffer.len();
-    for byte in name.bytes().rev().filter(u8::is_ascii_alphanumeric).take(buffer.len()) {
-        start -= 1;
-        buffer[start] = byte.to_ascii_lowercase();
-    }
-    let squashed = &buffer[start..];
-    let ends = |text: &[u8], ending: &&str| {
-        text.last() == ending.as_bytes().last() && text.ends_with(ending.as_bytes())
+enum Finder {
+    One(fn(&str, usize) -> Option<Range<usize>>),
+    Several(fn(&str, usize) -> Found),
+}
+
+const FORMS: &[Form] = &[
+    Form {
+        signs: Signs::Separator,
+        find: Finder::One(finders::assigned),
+        examples: &[
+            "export DB_PASSWORD=s3c && run",
+            r#"{"user": "é", "token": "s3c"}"#,
+            r#"body="{\"password\":\"s3c\"}""#,
+            "<Password>s3c</Password>",
+            "users:\n  - password: s3c\n",
+            "spring.datasource.password: s3c\n",
+            "db: {user: app, password: s3c}",
+            "db:\n  password: |\n    s3c\n  user: app\n",
+            r#"curl -H "X-Api-Key: s3c" https://example.com"#,
+        ],
+    },
+    Form {
+        signs: Signs::Words(&["://"]),
+        find: Finder::One(finders::in_url),
+        examples: &[
+            "postgres://app:s3c@db/app",
+            "postgres://app:s3c/x@db/app",
+            "https://s3c0123456789@example.com/a.git",
+        ],
+    },
+    Form {
+        signs: Signs::Words(&["@tcp(", "@unix("]),
+        find: Finder::One(finders::in_go_dsn),
+        examples: &["app:s3c@tcp(db:3306)/app"],
+    },
+    Form {
+        signs: Signs::Words(&["-----BEGIN "]),
+        find: Finder::One(finders::private_key),
+        examples: &["-----BEGIN EC PRIVATE KEY-----s3c-----END EC PRIVATE KEY-----"],
+    },
+    Form {
+        signs: Signs::Words(&[" -u ", " --user "]),
+        find: Finder::One(finders::after_user_flag),
+        examples: &["curl -s -u admin:s3c https://example.com", "curl --user 'admin:s3c' example.com"],
+    },
+    Form {
+        signs: Signs::Words(&["--"]),
+        find: Finder::One(finders::after_long_flag),
+        examples: &["join --token s3c --verbose", r#"["run", "--password", "s3c"]"#],
+    },
+    Form {
+        signs: Signs::Words(&[" -p", " -a ", " -P "]),
+        find: Finder::One(finders::after_short_flag),
+        examples: &[
+            "mkdir -p /data; mysql -uroot -ps3c app",
+            "docker login -u ci -p s3c",
+            "redis-cli -a s3c ping",
+        ],
+    },
+    Form {
+        signs: Signs::Words(&[
+            "PASSWORD '",
+            "password '",
+            "IDENTIFIED BY '",
+            "identified by '",
+            "SecureString '",
+            "SecureString \"",
+        ]),
+        find: Finder::One(finders::in_quotes),
+        examples: &[
+            "CREATE ROLE app PASSWORD 's3c';",
+            "ALTER USER a IDENTIFIED BY 's3c'",
+            "ConvertTo-SecureString 's3c' -Force",
+        ],
+    },
+    Form {
+        signs: Signs::Words(&["ENV ", "configure set "]),
+        find: Finder::One(finders::after_setter),
+        examples: &["ENV API_TOKEN s3c\nENV HOME /app", "aws configure set aws_secret_access_key s3c"],
+    },
+    Form {
+        signs: Signs::Words(&["value", "Value"]),
+        find: Finder::One(finders::in_pair),
+        examples: &[
+            r#"[{"name":"HOME","value":"/"},{"name":"DB_PASSWORD","value":"s3c"}]"#,
+            r#"{"value":"s3c","name":"DB_PASSWORD"}"#,
+            "env:\n  - name: DB_PASSWORD\n    value: s3c\n  - name: HOME\n    value: /\n",
+        ],
+    },
+    Form {
+        signs: Signs::Words(&["kind: Secret\n", "kind: Secret\r", "kind: Secret\\", "\"kind\": \"Secret\""]),
+        find: Finder::Several(finders::in_secret_manifest),
+        examples: &["kind: Secret\nmetadata:\n  name: a\ndata:\n  s3c: x\n"],
+    },
+    Form {
+        signs: Signs::Words(&["chpasswd"]),
+        find: Finder::Several(finders::login_passwords),
+        examples: &["echo 'ops:s3c' | chpasswd\necho a:b", "chpasswd:\n  list: |\n    root:s3c\n"],
+    },
+    Form {
+        signs: Signs::Words(&["Bearer "]),
+        find: Finder::One(finders::after_bearer),
+        examples: &["send Bearer s3c0123456789 now"],
+    },
+    Form {
+        signs: Signs::Words(&[
+            "ghp_",
+            "gho_",
+            "ghs_",
+            "github_pat_",
+            "glpat-",
+            "xoxb-",
+            "xoxp-",
+            "sk_live_",
+            "hvs.",
+            "hooks.slack.com/services/",
+        ]),
+        find: Finder::One(finders::prefixed_token),
+        examples: &["clone with ghp_s3c012345678901234567890 now"],
+    },
+    Form {
+        signs: Signs::Words(&["eyJ"]),
+        find: Finder::One(finders::web_token),
+        examples: &["use eyJs3c0123456789.eyJ0123456789.0123456789 now"],
+    },
+];
+
+/// Finds every word that is a sign, and gives the form of each.
+static WORDS: LazyLock<Option<(AhoCorasick, Vec<&Form>)>> = LazyLock::new(|| {
+    let words = |form: &'static Form| {
+        let words = if let Signs::Words(words) = form.signs { words } else { &[] };
+        words.iter().map(move |word| (*word, form))
     };
-    ENDINGS.iter().any(|ending| ends(squashed, ending))
-        || squashed.strip_suffix(b"key").is_some_and(|kind| KEY_KINDS.iter().any(|known| ends(kind, known)))
-        || WORDS.iter().any(|word| ends(squashed, word) && ends_with_word(name.as_bytes(), word.len()))
-}
+    let (words, forms): (Vec<_>, _) = FORMS.iter().flat_map(words).unzip();
+    Some((AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(words).ok()?, forms))
+});
 
-/// Every key of a large plan is looked at, and its last two bytes rule most of them out.
-fn ends_harmlessly(name: &[u8]) -> bool {
-    matches!(name, [.., before, last] if before.is_ascii_alphanumeric()
-        && last.is_ascii_alphanumeric()
-        && LAST_PAIRS[slot(*before)] & (1 << slot(*last)) == 0)
-}
-
-fn ends_with_word(name: &[u8], len: usize) -> bool {
-    match name.len().checked_sub(len + 1).map(|before| (name[before], name[before + 1])) {
-        Some((before, first)) => {
-            !before.is_ascii_alphabetic() || (before.is_ascii_lowercase() && first.is_ascii_uppercase())
-        }
-        None => true,
+impl Form {
+    fn read(&self, text: &str, at: usize) -> Found {
+        let mut found = match self.find {
+            Finder::One(find) => find(text, at).into_iter().collect(),
+            Finder::Several(find) => find(text, at),
+        };
+        found.retain(|range| !is_no_secret(&text[range.clone()]));
+        found
     }
 }
 
-/// The credentials in `text`: the values of `NAME=value`, `"NAME": "value"`, `NAME: value` at the
-/// start of a line, `--NAME value` and `<NAME>value`; a URL's password; and a PEM private key.
+fn words_in(text: &str) -> impl Iterator<Item = (usize, &'static Form)> {
+    WORDS.iter().flat_map(move |(words, forms)| {
+        words.find_iter(text).map(|word| (word.start(), forms[word.pattern()]))
+    })
+}
+
+fn separators_in(text: &str) -> impl Iterator<Item = usize> {
+    memchr::memchr3_iter(b'=', b':', b'>', text.as_bytes())
+}
+
+/// The credentials that `text` spells out. They may overlap.
 pub fn credentials_in(text: &str) -> Vec<Range<usize>> {
-    let mut found: Vec<Range<usize>> = Vec::new();
-    for at in memchr::memchr3_iter(b'=', b':', b'>', text.as_bytes()) {
-        if found.last().is_none_or(|last| last.end <= at) {
-            found.extend(url_password(text, at).or_else(|| assigned_credential(text, at)));
+    let mut found: Found = Vec::new();
+    for form in FORMS.iter().filter(|form| matches!(form.signs, Signs::Separator)) {
+        for at in separators_in(text) {
+            if found.last().is_none_or(|last| last.end <= at) {
+                found.extend(form.read(text, at));
+            }
         }
     }
-    for at in memchr::memmem::find_iter(text.as_bytes(), b"--") {
-        found.extend(private_key(text, at).or_else(|| flag_credential(text, at)));
-    }
-    for at in memchr::memmem::find_iter(text.as_bytes(), b"chpasswd") {
-        found.extend(login_passwords(text, at));
-    }
-    found.retain(|range| !is_placeholder(&text[range.clone()]));
+    found.extend(words_in(text).flat_map(|(at, form)| form.read(text, at)));
     found
 }
 
 /// Whether the JSON text may hold a credential. False rules an object out without parsing it.
 pub fn may_hold_credential(json: &str) -> bool {
     let holds = |at: usize| {
-        if !is_credential_name(name_before(json, at).0) {
-            return url_password(json, at).is_some();
-        }
         let rest = json[at + 1..].trim_start();
-        let empty =
-            ["null", "true", "false", "\"\"", "[]", "{}"].iter().any(|nothing| rest.starts_with(nothing));
-        !empty
+        is_credential_name(finders::name_before(json, at).0)
+            && !["null", "true", "false", "\"\"", "[]", "{}"].iter().any(|nothing| rest.starts_with(nothing))
     };
-    static SIGNS: LazyLock<[Finder; 3]> =
-        LazyLock::new(|| [" --", "PRIVATE KEY", "chpasswd"].map(Finder::new));
     let bytes = json.as_bytes();
-    let ends_plain_key = |at: usize| matches!(&bytes[..at], [name @ .., b'"'] if ends_harmlessly(name));
-    memchr::memchr3_iter(b'=', b':', b'>', bytes).any(|at| !ends_plain_key(at) && holds(at))
-        || SIGNS.iter().any(|sign| sign.find(bytes).is_some())
+    let ends_plain_key =
+        |at: usize| matches!(&bytes[..at], [name @ .., b'"'] if names::ends_harmlessly(name));
+    // These signs are in many ordinary objects, and JSON's escapes do not hide their forms.
+    let is_common =
+        |at: usize| ["://", "--", "value", "Value"].iter().any(|sign| json[at..].starts_with(sign));
+    separators_in(json).any(|at| !ends_plain_key(at) && holds(at))
+        || words_in(json).any(|(at, form)| !is_common(at) || !form.read(json, at).is_empty())
+        || memchr::memmem::find(bytes, b"\"Secret\"").is_some()
 }
 
-/// What programs and APIs write in the place of a secret.
-pub fn is_placeholder(value: &str) -> bool {
+/// What programs and APIs write in the place of a secret, or a reference to where one is kept.
+pub fn is_no_secret(value: &str) -> bool {
     matches!(value, "null" | "true" | "false" | "nil" | "<nil>" | "none" | "<sensitive>" | "<computed>")
         || value.bytes().all(|byte| byte == b'*')
-        || value.starts_with("(sensitive")
-}
-
-fn is_name_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-'
-}
-
-/// The name before the separator at `at`, what stands before it, and whether it is quoted.
-fn name_before(text: &str, at: usize) -> (&str, &str, bool) {
-    let spaced = text[..at].trim_end_matches(' ');
-    let bare = spaced.trim_end_matches(['"', '\'', '\\']);
-    let start = bare.len() - bare.bytes().rev().take(80).take_while(|&byte| is_name_byte(byte)).count();
-    (&bare[start..], &bare[..start], bare.len() < spaced.len())
-}
-
-fn assigned_credential(text: &str, at: usize) -> Option<Range<usize>> {
-    let (name, before, quoted) = name_before(text, at);
-    if !is_credential_name(name) {
-        return None;
-    }
-    let rest = &text[at + 1..];
-    let starts_line =
-        || matches!(before.trim_end_matches([' ', '\t', '-']).chars().next_back(), None | Some('\n'));
-    match text.as_bytes()[at] {
-        b'>' => before.ends_with('<').then(|| at + 1..at + 1 + rest.find('<').unwrap_or(rest.len())),
-        b'=' if rest.starts_with(['=', '>']) => None,
-        b'=' => value_from(text, at + 1, name.eq_ignore_ascii_case("authorization")),
-        // An ARN or an address has `secret:` or `token:` in its middle; Go's `Name:"value"` is quoted.
-        _ if quoted || rest.trim_start_matches(' ').starts_with('"') => value_from(text, at + 1, false),
-        _ if starts_line() || name.contains('-') && rest.starts_with(' ') => value_from(text, at + 1, true),
-        _ => None,
-    }
-}
-
-/// The quoted value, or else the word or the rest of the line, that follows `from`.
-fn value_from(text: &str, from: usize, whole_line: bool) -> Option<Range<usize>> {
-    let rest = text[from..].trim_start_matches([' ', '\t']);
-    let start = text.len() - rest.len();
-    let opening = rest.len() - rest.trim_start_matches('\\').len() + 1;
-    if let Some(quote) = rest.get(..opening).filter(|quote| quote.ends_with(['"', '\''])) {
-        let inner = &rest[opening..];
-        let escaped =
-            |end: usize| inner[..end].bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 1;
-        let end = inner.match_indices(quote).map(|(end, _)| end).find(|&end| !escaped(end));
-        return Some(start + opening..start + opening + end.unwrap_or(inner.len()));
-    }
-    if rest.starts_with(['{', '[']) {
-        return None;
-    }
-    let ends = |c: char| {
-        if whole_line {
-            c == '\n' || c == '\r'
-        } else {
-            c.is_whitespace() || matches!(c, '&' | ';' | ',' | '"' | '\'' | '}')
-        }
-    };
-    Some(start..start + rest.find(ends).unwrap_or(rest.len()))
-}
-
-fn url_password(text: &str, at: usize) -> Option<Range<usize>> {
-    let rest = text[at..].strip_prefix("://")?;
-    let authority =
-        &rest[..rest.find(|c: char| c.is_whitespace() || matches!(c, '/' | '"')).unwrap_or(rest.len())];
-    let user_info = &authority[..authority.rfind('@')?];
-    Some(at + 3 + user_info.find(':')? + 1..at + 3 + user_info.len())
-}
-
-fn private_key(text: &str, at: usize) -> Option<Range<usize>> {
-    let header = text[at..].strip_prefix("-----BEGIN ")?;
-    let (label, body) = header.split_once("-----").filter(|(label, _)| label.contains("PRIVATE KEY"))?;
-    let start = text.len() - header.len() + label.len() + "-----".len();
-    Some(start..start + body.find("-----END").unwrap_or(body.len()))
-}
-
-/// The `user:password` pairs that a script pipes to `chpasswd`, or that cloud-init lists under it.
-fn login_passwords(text: &str, at: usize) -> Vec<Range<usize>> {
-    const LINES: usize = 8;
-    let start = text[..at].rfind('\n').map_or(0, |end| end + 1);
-    let is_list = text[at..].starts_with("chpasswd:") || text[at..].starts_with("chpasswd <<");
-    let lines = text[start..].split_inclusive('\n').take(if is_list { LINES } else { 1 });
-    let scope = &text[start..start + lines.map(str::len).sum::<usize>()];
-    let password = |(colon, _): (usize, &str)| {
-        let rest = &scope[colon + 1..];
-        let length = rest.find(|c: char| c.is_whitespace() || c == '"' || c == '\'').unwrap_or(rest.len());
-        (!rest.starts_with("//")).then_some(start + colon + 1..start + colon + 1 + length)
-    };
-    scope.match_indices(':').filter_map(password).collect()
-}
-
-fn flag_credential(text: &str, at: usize) -> Option<Range<usize>> {
-    let end = at + text[at..].bytes().take(80).take_while(|&byte| is_name_byte(byte)).count();
-    let is_flag = text[..at].ends_with(' ') && text[end..].starts_with(' ') && !text[end..].starts_with(" -");
-    (is_flag && is_credential_name(&text[at..end])).then(|| value_from(text, end, false)).flatten()
+        || ["(sensitive", "arn:aws", "/subscriptions/"].iter().any(|start| value.starts_with(start))
 }
 
 #[cfg(test)]
@@ -259,40 +229,36 @@ mod tests {
     use super::*;
 
     #[test]
-    fn names_of_credentials() {
-        for name in
-            ["password", "X-Auth-Token", "adminPass", "DB_PASS", "cipassword", "secret_access_key", "apiKey"]
+    fn each_form_finds_the_credential_of_its_examples() {
+        for (form, text) in FORMS.iter().flat_map(|form| form.examples.iter().map(move |text| (form, *text)))
         {
-            assert!(is_credential_name(name), "{name}");
-        }
-        for name in ["kms_key_id", "public_key", "range_key", "bypass", "secret_id", "password_length", ""] {
-            assert!(!is_credential_name(name), "{name}");
-        }
-    }
-
-    #[test]
-    fn credentials_inside_text() {
-        for text in [
-            "export DB_PASSWORD=s3c && run",
-            r#"{"user": "é", "token": "s3c"}"#,
-            r#"body="{\"password\":\"s3c\"}""#,
-            "users:\n  - password: s3c\n",
-            "postgres://app:s3c@db/app",
-            "<Password>s3c</Password>",
-            "join --token s3c --verbose",
-            "echo 'ops:s3c' | chpasswd\necho a:b",
-            "chpasswd:\n  list: |\n    root:s3c\n",
-        ] {
+            let own = words_in(text).filter(|(_, other)| other.examples == form.examples).map(|(at, _)| at);
+            let signs: Vec<usize> = if matches!(form.signs, Signs::Separator) {
+                separators_in(text).collect()
+            } else {
+                own.collect()
+            };
+            assert!(signs.iter().any(|&at| !form.read(text, at).is_empty()), "{text}");
             let found: Vec<_> = credentials_in(text).into_iter().map(|range| &text[range]).collect();
-            assert_eq!(found, ["s3c"], "{text}");
+            assert!(
+                matches!(found[..], [one] if one.contains("s3c") && !one.contains(['"', '\n', '@'])),
+                "{text}: {found:?}"
+            );
             assert!(may_hold_credential(&serde_json::to_string(text).unwrap()), "{text}");
         }
     }
 
     #[test]
-    fn an_arn_or_an_address_is_no_credential() {
-        assert!(
-            credentials_in("arn:aws:secretsmanager:eu:1:secret:name, random_id.token: failed").is_empty()
-        );
+    fn what_only_looks_like_a_credential_is_left() {
+        for text in [
+            "arn:aws:secretsmanager:eu:1:secret:name, random_id.token: failed",
+            "git::ssh://git@example.com/a.git and https://example.com:8443/a@v1",
+            "mkdir -p /data && docker run -p 80:80 -u 1000:1000 app",
+            r#"{"name":"DB_PASSWORD","valueFrom":"/app/db"}"#,
+            "PASSWORD=arn:aws:ssm:eu:1:parameter/db",
+            "login --password --verbose",
+        ] {
+            assert!(credentials_in(text).is_empty(), "{text}");
+        }
     }
 }

@@ -6,38 +6,50 @@ use base64::Engine;
 
 use crate::model::Value;
 
-/// How the two spellings differ, where they plainly mean the same.
-pub fn spelling(old: &Value, new: &Value) -> Option<&'static str> {
+#[derive(Clone, Copy)]
+pub struct Spelling {
+    /// How the two differ, as a clause.
+    pub how: &'static str,
+    /// They mean the same to any reader. Otherwise, as with letter case, that depends on the API.
+    pub is_exact: bool,
+}
+
+/// How the two spellings differ, where they may well mean the same.
+pub fn spelling(old: &Value, new: &Value) -> Option<Spelling> {
+    let (exact, loose) = (|how| Spelling { how, is_exact: true }, |how| Spelling { how, is_exact: false });
     if old.is_empty() && new.is_empty() {
-        return Some("one is null and the other empty");
+        return Some(exact("one is null and the other empty"));
     }
     if let (Some(old), Some(new)) = (old.embedded_json(), new.embedded_json()) {
         return (canonical(old) == canonical(new))
-            .then_some("they are the same JSON document, laid out differently");
+            .then_some(loose("they are the same JSON document, laid out differently"));
     }
     let (old, new) = (old.scalar_text()?, new.scalar_text()?);
     let either = |test: fn(&str, &str) -> bool| test(old, new) || test(new, old);
     fn same<T: PartialEq>(old: Option<T>, new: Option<T>) -> bool {
         old.is_some() && old == new
     }
-    let tests: [(bool, &'static str); 11] = [
-        (old.replace("\r\n", "\n") == new.replace("\r\n", "\n"), "they differ only in their line ends"),
-        (old.split_whitespace().eq(new.split_whitespace()), "they differ only in white space"),
-        (old.trim().to_lowercase() == new.trim().to_lowercase(), "they differ only in letter case"),
+    let tests = [
+        (
+            old.replace("\r\n", "\n") == new.replace("\r\n", "\n"),
+            loose("they differ only in their line ends"),
+        ),
+        (old.split_whitespace().eq(new.split_whitespace()), loose("they differ only in white space")),
+        (old.trim().to_lowercase() == new.trim().to_lowercase(), loose("they differ only in letter case")),
         (
             old.trim_end_matches(['.', '/']).eq_ignore_ascii_case(new.trim_end_matches(['.', '/'])),
-            "they differ only in a final dot or slash",
+            loose("they differ only in a final dot or slash"),
         ),
-        (same(quantity(old), quantity(new)), "they are one amount, written in two ways"),
-        (same(network(old), network(new)), "they are one address, written in two ways"),
+        (same(quantity(old), quantity(new)), loose("they are one amount, written in two ways")),
+        (same(network(old), network(new)), exact("they are one address, written in two ways")),
         (
             same(old.parse::<jiff::Timestamp>().ok(), new.parse().ok()),
-            "they are one moment, written in two ways",
+            exact("they are one moment, written in two ways"),
         ),
-        (either(qualifies), "one is the full identifier and the other its short form"),
-        (either(is_protocol_number), "they are one IP protocol, by name and by number"),
-        (either(encodes), "one is the base64 form of the other"),
-        (same(public_key(old), public_key(new)), "they are one public key, with different comments"),
+        (either(qualifies), loose("one is the full identifier and the other its short form")),
+        (either(is_protocol_number), exact("they are one IP protocol, by name and by number")),
+        (either(encodes), loose("one is the base64 form of the other")),
+        (same(public_key(old), public_key(new)), loose("they are one public key, with different comments")),
     ];
     tests.into_iter().find_map(|(holds, how)| holds.then_some(how))
 }

@@ -4,12 +4,12 @@
 use std::collections::BTreeMap;
 
 use super::api::{self, ApiAnswer};
-use super::origin::{self, Origin};
+use super::origin::{self, Grounds, Origin};
 use super::{Context, remedies};
 use crate::knowledge::{Fact, FactKind};
 use crate::model::finding::{Comparison, View};
 use crate::model::{
-    Address, AttrPath, Cause, Confidence, Evidence, Finding, Remedy, RemedyKind, Severity, Value,
+    Address, AttrPath, Cause, Confidence, Evidence, Finding, Proof, Remedy, RemedyKind, Severity, Value,
 };
 use crate::support::english::{agree, listed};
 
@@ -24,6 +24,7 @@ pub struct Gap {
 struct Reading<'c> {
     gap: Gap,
     confidence: Confidence,
+    proof: Option<Proof>,
     answer: ApiAnswer,
     fact: Option<&'c Fact>,
 }
@@ -70,21 +71,34 @@ fn read<'c>(
         Origin::Imported { .. } if surely_dropped && never_read.is_none() => {
             (Cause::LostByProvider, Confidence::Likely, dropped)
         }
-        Origin::Imported { confidence: Confidence::Possible, .. } if added.is_some() => {
+        Origin::Imported { grounds: Grounds::NullDefaults, .. } if added.is_some() => {
             (Cause::ProviderUpgrade, Confidence::Possible, added)
         }
-        // A weak sign and an attribute that is known not to be read bear each other out.
-        Origin::Imported { confidence, .. } if never_read.is_some() => {
-            (Cause::ImportGap, (*confidence).max(Confidence::Likely), never_read)
+        // Null defaults are a weak sign, but `clone`, which no import reads, being null as well makes it likely.
+        Origin::Imported { grounds, .. } if never_read.is_some() => {
+            (Cause::ImportGap, grounds.confidence().max(Confidence::Likely), never_read)
         }
-        Origin::Imported { confidence, .. } => (Cause::ImportGap, *confidence, dropped),
+        Origin::Imported { grounds: Grounds::KnownDefaults, .. } if dropped.is_none() => {
+            (Cause::ImportGap, Confidence::Possible, None)
+        }
+        Origin::Imported { grounds, .. } => (Cause::ImportGap, grounds.confidence(), dropped),
         _ if added.is_some() || configured == Some(false) => {
             (Cause::ProviderUpgrade, Confidence::Likely, added)
         }
         Origin::Created(_) => (Cause::ConfigChange, Confidence::Likely, None),
         Origin::Unknown => (Cause::MissingInState, Confidence::Certain, never_read.or(dropped)),
     };
-    (cause, Reading { gap, confidence, answer, fact })
+    let proof = match origin {
+        _ if matches!(answer, ApiAnswer::Has { .. }) => Some(Proof::ApiReply),
+        // The pack says both what a create fills in, and that no import can fill in this path.
+        Origin::Imported { grounds: Grounds::KnownDefaults, .. }
+            if never_read.is_some() || surely_dropped =>
+        {
+            Some(Proof::Import)
+        }
+        _ => origin.proof(),
+    };
+    (cause, Reading { gap, confidence, proof, answer, fact })
 }
 
 /// Whether the configuration sets `path`. `None` where it is not among the inputs, or may set it
@@ -134,6 +148,7 @@ fn finding(
     let imported = matches!(origin, Origin::Imported { .. });
     Finding {
         severity: Severity::Warning,
+        proof: readings.iter().map(|reading| reading.proof).reduce(Option::and).flatten(),
         confidence: readings.iter().map(|reading| reading.confidence).min().unwrap_or(Confidence::Possible),
         label: Some(
             if guessed { "set here, not read into the state" } else { "set here, absent from the state" }

@@ -3,14 +3,45 @@
 
 use super::Context;
 use crate::knowledge::FactKind;
+use crate::model::address::module_prefix;
 use crate::model::transcript::{Operation, Progress};
-use crate::model::{Address, AttrPath, Confidence, Evidence, Place, Value};
+use crate::model::{Address, AttrPath, Confidence, Evidence, Place, Proof, Value};
 use crate::support::english::{agree, listed};
 
 pub enum Origin {
-    Imported { confidence: Confidence, evidence: Vec<Evidence> },
+    Imported { grounds: Grounds, evidence: Vec<Evidence> },
     Created(Evidence),
     Unknown,
+}
+
+/// What speaks for an import, the weakest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Grounds {
+    /// Arguments that get a default are null. A provider upgrade leaves the same.
+    NullDefaults,
+    /// A pack knows that the provider fills those in on create.
+    KnownDefaults,
+    /// The state has what only an import leaves, or an import block names the object and no plan says more.
+    Trace,
+    Seen,
+}
+
+impl Grounds {
+    pub fn confidence(self) -> Confidence {
+        match self {
+            Grounds::NullDefaults => Confidence::Possible,
+            Grounds::KnownDefaults | Grounds::Trace => Confidence::Likely,
+            Grounds::Seen => Confidence::Certain,
+        }
+    }
+}
+
+impl Origin {
+    /// No count of null defaults is proof.
+    pub fn proof(&self) -> Option<Proof> {
+        matches!(self, Origin::Imported { grounds: Grounds::Trace | Grounds::Seen, .. })
+            .then_some(Proof::Import)
+    }
 }
 
 /// This many defaults that are null at once are more than a provider upgrade usually adds.
@@ -22,13 +53,13 @@ const MANY_ADDITIONS: usize = 5;
 pub fn of(context: &Context, address: &Address, stored: &Value) -> Origin {
     let signs = signs(context, address, stored);
     match sighting(context, address) {
-        Origin::Imported { confidence, mut evidence } => {
+        Origin::Imported { grounds, mut evidence } => {
             evidence.extend(signs.into_iter().map(|(_, sign)| sign).take(1));
-            Origin::Imported { confidence, evidence }
+            Origin::Imported { grounds, evidence }
         }
-        Origin::Unknown => match signs.iter().map(|(confidence, _)| *confidence).max() {
-            Some(confidence) => {
-                Origin::Imported { confidence, evidence: signs.into_iter().map(|(_, sign)| sign).collect() }
+        Origin::Unknown => match signs.iter().map(|(grounds, _)| *grounds).max() {
+            Some(grounds) => {
+                Origin::Imported { grounds, evidence: signs.into_iter().map(|(_, sign)| sign).collect() }
             }
             None => Origin::Unknown,
         },
@@ -38,14 +69,12 @@ pub fn of(context: &Context, address: &Address, stored: &Value) -> Origin {
 
 /// An input that shows the import or the create itself. Of several, the last counts.
 fn sighting(context: &Context, address: &Address) -> Origin {
-    let imported = |confidence, place, text: &str| Origin::Imported {
-        confidence,
-        evidence: vec![Evidence::new(place, text)],
-    };
+    let imported =
+        |grounds, place, text: &str| Origin::Imported { grounds, evidence: vec![Evidence::new(place, text)] };
     let workspace = context.workspace;
     let change = workspace.change(address);
     if let Some(change) = change.filter(|change| change.importing.is_some()) {
-        return imported(Confidence::Certain, change.place, "this plan imports it");
+        return imported(Grounds::Seen, change.place, "this plan imports it");
     }
     let mut origin = Origin::Unknown;
     let mut destroyed = false;
@@ -56,7 +85,7 @@ fn sighting(context: &Context, address: &Address) -> Origin {
         });
         match event.operation {
             _ if after_plan => {}
-            Operation::Import => origin = imported(Confidence::Certain, event.place, "it was imported"),
+            Operation::Import => origin = imported(Grounds::Seen, event.place, "it was imported"),
             Operation::Delete => destroyed = true,
             Operation::Create if !destroyed && !matches!(event.progress, Progress::Running { .. }) => {
                 origin = Origin::Created(Evidence::new(
@@ -67,20 +96,28 @@ fn sighting(context: &Context, address: &Address) -> Origin {
             _ => {}
         }
     }
-    let declared = workspace.sources.as_deref().filter(|config| {
-        let targets = config.root.imports.iter().filter_map(|import| import.to.reference());
-        targets.filter_map(|to| to.to_string().parse::<Address>().ok()).any(|target| target == *address)
+    // An import block that a plan does not carry out was applied earlier, perhaps long before the last edit.
+    let declared = workspace.sources.as_deref().filter(|_| change.is_none()).filter(|config| {
+        (0..=address.module().len()).any(|depth| {
+            let prefix = module_prefix(&address.module()[..depth]);
+            let imports =
+                config.module(&address.module()[..depth]).into_iter().flat_map(|module| &module.imports);
+            let targets = imports.filter_map(|import| import.to.reference());
+            targets
+                .filter_map(|to| format!("{prefix}{to}").parse::<Address>().ok())
+                .any(|target| target == *address)
+        })
     });
     match (origin, declared) {
         (Origin::Unknown, Some(config)) => {
-            imported(Confidence::Likely, config.input.whole(), "an import block names it")
+            imported(Grounds::Trace, config.input.whole(), "an import block names it")
         }
         (origin, _) => origin,
     }
 }
 
 /// What a state shows only after an import.
-fn signs(context: &Context, address: &Address, stored: &Value) -> Vec<(Confidence, Evidence)> {
+fn signs(context: &Context, address: &Address, stored: &Value) -> Vec<(Grounds, Evidence)> {
     let workspace = context.workspace;
     let change = workspace.change(address).filter(|change| change.action.destroys());
     let object = workspace.object(address);
@@ -94,7 +131,7 @@ fn signs(context: &Context, address: &Address, stored: &Value) -> Vec<(Confidenc
         && object.private.as_ref().and_then(|private| private.member("schema_version")?.as_str()) == Some("0")
     {
         signs.push((
-            Confidence::Likely,
+            Grounds::Trace,
             Evidence::new(object.place, "the provider's private record has the mark that an import leaves"),
         ));
     }
@@ -126,7 +163,7 @@ fn signs(context: &Context, address: &Address, stored: &Value) -> Vec<(Confidenc
     if !required.is_empty() {
         let is = agree(required.len(), "is", "are");
         let text = format!("{} {is} required on create, yet null in the state", listed(&required));
-        signs.push((Confidence::Likely, Evidence::new(place, text)));
+        signs.push((Grounds::Trace, Evidence::new(place, text)));
     }
     let body = workspace.declaration(address).map(|resource| &resource.block.body);
     let older = unset.iter().filter(|(path, _)| !has(FactKind::AddedDefault, path));
@@ -140,20 +177,20 @@ fn signs(context: &Context, address: &Address, stored: &Value) -> Vec<(Confidenc
     let by_plan: Vec<_> = by_plan.map(|(path, _)| path).collect();
     let defaults = match (by_pack.len(), by_plan.len(), body) {
         (packed, planned, Some(_)) if planned >= MANY_DEFAULTS && planned > packed => {
-            Some((Confidence::Likely, by_plan))
+            Some((if packed >= 2 { Grounds::KnownDefaults } else { Grounds::NullDefaults }, by_plan))
         }
-        (2.., ..) => Some((Confidence::Likely, by_pack)),
-        // One null default may also be one that a newer provider added, and a gap is no evidence for itself.
+        (2.., ..) => Some((Grounds::KnownDefaults, by_pack)),
+        // A single null default counts only where it is not itself the argument that is to be explained.
         (1, ..) if change.is_none_or(|change| !change.replace_paths.contains(by_pack[0])) => {
-            Some((Confidence::Possible, by_pack))
+            Some((Grounds::NullDefaults, by_pack))
         }
-        (_, MANY_ADDITIONS.., None) => Some((Confidence::Possible, by_plan)),
+        (_, MANY_ADDITIONS.., None) => Some((Grounds::NullDefaults, by_plan)),
         _ => None,
     };
-    if let Some((confidence, paths)) = defaults {
+    if let Some((grounds, paths)) = defaults {
         let have = agree(paths.len(), "gets a default on create, yet is", "get defaults on create, yet are");
         signs.push((
-            confidence,
+            grounds,
             Evidence::new(place, format!("{} {have} null in the state, as after an import", listed(&paths))),
         ));
     }

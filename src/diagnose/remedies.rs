@@ -49,5 +49,5 @@ pub fn approve_or_undo() -> Remedy {
 }
 
 pub fn refresh_state(advice: &str) -> Remedy {
-    Remedy::new(RemedyKind::Command(["terraform", "apply", "-refresh-only"].map(String::from).into()), advice)
+    Remedy::new(RemedyKind::Command(["apply", "-refresh-only"].map(String::from).into()), advice)
 }

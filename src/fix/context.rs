@@ -38,7 +38,7 @@ impl<'w> FixContext<'w> {
     pub fn resource(&self, address: &Address) -> Result<&'w Resource, String> {
         self.config.resource(address).ok_or_else(|| match self.config.module(address.module()) {
             Some(_) => "the configuration files that were read do not declare it".into(),
-            None => "its module is not installed: run `terraform init`".into(),
+            None => format!("its module is not installed: run `{} init`", self.workspace.command()),
         })
     }
 

@@ -9,10 +9,8 @@ use super::text::syntax::{Item, Written};
 use super::{Attempt, Part};
 use crate::input::config::is_json;
 use crate::model::address::{ModuleStep, module_prefix};
-use crate::model::{Action, Address, AttrPath, Map, RemedyKind, Value, Version};
-
-const FIRST_WITH_MOVED: Version = Version(1, 1, 0);
-const FIRST_WITH_REMOVED: Version = Version(1, 7, 0);
+use crate::model::tool::Feature;
+use crate::model::{Action, Address, AttrPath, Map, RemedyKind, Value};
 
 pub struct Mover<'s, 'w> {
     context: &'s FixContext<'w>,
@@ -108,27 +106,32 @@ impl<'a> Move<'a> {
 }
 
 pub fn require_moved_blocks(context: &FixContext) -> Result<(), String> {
-    require(context, FIRST_WITH_MOVED, "`moved` blocks", "mv")
+    require(context, Feature::MovedBlocks, "`moved` blocks", "mv")
 }
 
-fn require(context: &FixContext, first: Version, feature: &str, command: &str) -> Result<(), String> {
-    match context.workspace.plan.as_ref().and_then(|plan| plan.tool_version) {
-        Some(version) if version < first => {
-            Err(format!("Terraform {version} has no {feature}: use `terraform state {command}`"))
-        }
-        _ => Ok(()),
+fn require(context: &FixContext, feature: Feature, blocks: &str, command: &str) -> Result<(), String> {
+    let tool = context.workspace.tool();
+    match tool.version.filter(|_| tool.lacks(feature)) {
+        Some(version) => Err(format!(
+            "version {version} has no {blocks}: use `{} state {command}`",
+            tool.program.command()
+        )),
+        None => Ok(()),
     }
 }
 
 pub fn forget(context: &FixContext, address: &Address) -> Attempt {
-    require(context, FIRST_WITH_REMOVED, "`removed` blocks", "rm")?;
+    require(context, Feature::RemovedBlocks, "`removed` blocks", "rm")?;
     let block = address.block();
     let path: AttrPath = block.parse().unwrap_or_default();
     if context.config.root.removed.iter().any(|removed| path.starts_with(&removed.from)) {
         return Err("a `removed` block already names it: give that `destroy = false` and plan again".into());
     }
     if context.workspace.declaration(address).is_some() {
-        return Err("a `removed` block cannot name one instance: use `terraform state rm`".into());
+        return Err(format!(
+            "a `removed` block cannot name one instance: use `{} state rm`",
+            context.workspace.command()
+        ));
     }
     let keep = vec![Item::Argument("destroy".into(), Written::Value(Value::Bool(false)))];
     let items = vec![reference("from", &block), Item::Block("lifecycle".into(), keep)];

@@ -2,14 +2,13 @@
 
 use jiff::civil::Date;
 
+use super::chains::Chains;
 use super::settings::Waiver;
 use crate::join::Workspace;
-use crate::model::pattern::{AddressPattern, spellings, wildcard_match};
-use crate::model::{Address, Cause, Finding, Map, Set, Severity};
+use crate::model::pattern::{AddressPattern, spellings};
+use crate::model::{Address, Finding, Map};
+use crate::support::english::{agree, listed};
 use crate::support::shell::command_line;
-
-/// How far up a chain an approval is looked for. Its root is always looked at.
-const MOST_STEPS: usize = 64;
 
 /// An `--allow`, or a waiver.
 struct Approval<'s> {
@@ -17,6 +16,8 @@ struct Approval<'s> {
     waiver: Option<&'s Waiver>,
     has_expired: bool,
     is_used: bool,
+    /// The objects with data that it approves only because they follow from what it names.
+    carries: Vec<Address>,
 }
 
 pub struct Approvals<'s> {
@@ -34,48 +35,6 @@ pub enum Answer {
     Unapproved,
 }
 
-/// One workspace's findings, as the links between objects.
-pub struct Chains<'w> {
-    workspace: &'w Workspace,
-    step_before: Map<&'w Address, &'w Address>,
-    causes: Set<(&'w Address, Cause)>,
-}
-
-/// The root that a finding is only an effect of.
-pub fn root_of(finding: &Finding) -> Option<&Address> {
-    let follows = matches!(
-        finding.cause,
-        Cause::UpstreamChange | Cause::Triggered | Cause::DeferredRead | Cause::DataChange
-    );
-    finding.root.as_ref().filter(|_| follows)
-}
-
-impl<'w> Chains<'w> {
-    pub fn new(workspace: &'w Workspace, findings: &'w [Finding]) -> Self {
-        let followers = findings.iter().filter(|finding| root_of(finding).is_some());
-        let problems =
-            findings.iter().filter(|finding| finding.severity > Severity::Note || finding.destroys());
-        Self {
-            workspace,
-            step_before: followers.filter_map(|step| step.address.as_ref().zip(step.via.as_ref())).collect(),
-            causes: problems.filter_map(|finding| Some((finding.address.as_ref()?, finding.cause))).collect(),
-        }
-    }
-
-    /// What a finding follows from, the root first.
-    fn above(&self, finding: &'w Finding) -> impl Iterator<Item = &'w Address> {
-        let root = root_of(finding);
-        let steps =
-            std::iter::successors(root.and(finding.via.as_ref()), |step| self.step_before.get(step).copied());
-        root.into_iter().chain(steps.take(MOST_STEPS))
-    }
-
-    fn is_named(&self, pattern: &str) -> bool {
-        let unit = self.workspace.plan.as_ref().and_then(|plan| plan.unit.as_ref());
-        self.workspace.name.iter().chain(unit).any(|name| wildcard_match(pattern, name))
-    }
-}
-
 impl<'s> Approvals<'s> {
     pub fn new(
         workspaces: &[Workspace],
@@ -87,7 +46,7 @@ impl<'s> Approvals<'s> {
         let flags = allowed.iter().map(|pattern| (pattern, None));
         let approval = |(pattern, waiver): (_, Option<&'s Waiver>)| {
             let has_expired = waiver.and_then(|waiver| waiver.expires).is_some_and(|last| last < today);
-            Approval { pattern, waiver, has_expired, is_used: false }
+            Approval { pattern, waiver, has_expired, is_used: false, carries: Vec::new() }
         };
         let all: Vec<_> =
             flags.chain(waivers.map(|waiver| (&waiver.address, Some(waiver)))).map(approval).collect();
@@ -113,7 +72,7 @@ impl<'s> Approvals<'s> {
         exact.chain(wild).copied().collect()
     }
 
-    pub fn answer<'w>(&mut self, chains: &Chains<'w>, finding: &'w Finding) -> Answer {
+    pub fn answer<'w>(&mut self, chains: &Chains<'w>, finding: &'w Finding, loses_data: bool) -> Answer {
         let Some(own) = finding.address.as_ref().filter(|_| !self.all.is_empty()) else {
             return Answer::Unapproved;
         };
@@ -126,6 +85,9 @@ impl<'s> Approvals<'s> {
         let Some(&(at, step)) = covering.iter().min_by_key(|(at, _)| self.all[*at].has_expired) else {
             return Answer::Unapproved;
         };
+        if loses_data && step != own && !self.all[at].has_expired {
+            self.all[at].carries.push(own.clone());
+        }
         let approval = &self.all[at];
         let name = self.name(approval);
         match approval.waiver {
@@ -145,7 +107,8 @@ impl<'s> Approvals<'s> {
         }
     }
 
-    /// A sentence for each that has expired or approves nothing. In a narrowed run, a waiver may be
+    /// A sentence for each that has expired, approves nothing, or approves more data than it names.
+    /// In a narrowed run, a waiver may be
     /// for what was left out.
     pub fn remarks(&self, is_narrowed: bool) -> impl Iterator<Item = String> {
         self.all.iter().filter_map(move |approval| {
@@ -154,6 +117,7 @@ impl<'s> Approvals<'s> {
                 Some(Waiver { expires: Some(day), .. }) if approval.has_expired => {
                     Some(format!("{name} (`{pattern}`) expired on {day}"))
                 }
+                _ if !approval.carries.is_empty() => Some(also_approves(&name, &approval.carries)),
                 _ if approval.is_used => None,
                 Some(_) => (!is_narrowed).then(|| format!("{name} (`{pattern}`) matches no finding")),
                 None => Some(format!("{name} matches no finding")),
@@ -162,13 +126,21 @@ impl<'s> Approvals<'s> {
     }
 }
 
+pub fn also_approves(approval: &str, objects: &[Address]) -> String {
+    format!(
+        "{approval} also approves destroying {}, which {} data",
+        listed(objects),
+        agree(objects.len(), "holds", "hold")
+    )
+}
+
 impl Approval<'_> {
     /// Whether it approves `finding`, given that its pattern names `step`: the finding's own object,
     /// or one that it follows from.
     fn applies(&self, chains: &Chains, finding: &Finding, step: &Address) -> bool {
         let is_above = finding.address.as_ref() != Some(step);
         let fits_cause = match self.waiver.and_then(|waiver| waiver.cause) {
-            Some(cause) => cause == finding.cause || (is_above && chains.causes.contains(&(step, cause))),
+            Some(cause) => cause == finding.cause || (is_above && chains.has_cause(step, cause)),
             // Wanting an object gone says nothing of a call that failed.
             None => !finding.cause.is_run_fault(),
         };

@@ -2,7 +2,8 @@
 
 use jiff::civil::Date;
 
-use super::approvals::{Answer, Approvals, Chains};
+use super::approvals::{Answer, Approvals};
+use super::chains::Chains;
 use super::settings::{FailOn, Settings};
 use super::suggest::Suggestions;
 use super::trust::{Doubt, doubt};
@@ -10,9 +11,10 @@ use crate::diagnose::Diagnosis;
 use crate::join::Workspace;
 use crate::model::pattern::AddressPattern;
 use crate::model::plan::PlanForm;
-use crate::model::{Address, Cause, Change, Finding, Set, Severity};
+use crate::model::transcript::Failure;
+use crate::model::{Address, Cause, Change, Finding, Place, Set, Severity};
 use crate::redact::Redactor;
-use crate::report::{Report, Ruling, Standing, Verdict};
+use crate::report::{self, Masked, Report, Ruling, Standing, Verdict};
 
 const ALLOW_PARTIAL: &str = "--allow-partial";
 
@@ -26,6 +28,8 @@ pub struct Request<'a> {
     /// The patterns of `--address`, by which the findings have been narrowed.
     pub only: &'a [AddressPattern],
     pub today: Date,
+    /// By [`InputId`](crate::model::InputId).
+    pub input_names: &'a [Masked],
 }
 
 pub struct Gate<'a> {
@@ -75,16 +79,32 @@ impl<'a> Gate<'a> {
         self.blockers.push(reason);
     }
 
+    /// A root module of a tree that has no plan, which `--allow-partial` accepts.
+    pub fn lack_plan(&mut self, folder: &str) {
+        if self.request.allow_partial {
+            self.remarks.push(format!("`{folder}` has no plan, and was not checked"));
+        } else {
+            self.suggestions.flag(&[ALLOW_PARTIAL]);
+            self.block(format!(
+                "`{folder}` has no plan; save one there, or accept that with `{ALLOW_PARTIAL}`"
+            ));
+        }
+    }
+
     /// Writes the verdict into `report`, whose findings are those of `diagnoses` in the same order,
     /// and returns whether it is a pass.
     pub fn judge(mut self, diagnoses: &[Diagnosis], report: &mut Report) -> bool {
         let mut rulings = Vec::new();
         for (workspace, diagnosis) in self.workspaces.iter().zip(diagnoses) {
-            rulings.extend(self.judge_workspace(workspace, &diagnosis.findings));
+            let published = &report.findings[rulings.len()..][..diagnosis.findings.len()];
+            rulings.extend(self.judge_workspace(workspace, &diagnosis.findings, published));
         }
         // An error of a known kind is a finding that fails, and an unknown one is no better.
         if report.run_failed && self.blockers.is_empty() {
             self.block("a run in the inputs ended in an error, which a notice quotes".into());
+        }
+        for (workspace, diagnosis) in self.workspaces.iter().zip(diagnoses) {
+            self.check_runs(workspace, &diagnosis.findings);
         }
         self.check_cap();
         self.check_scope();
@@ -102,18 +122,50 @@ impl<'a> Gate<'a> {
             remarks: masked(&self.remarks),
             allow: self.suggestions.flags,
             waivers: self.suggestions.waivers,
+            also_approved: self.suggestions.reach,
         });
         passed
     }
 
-    fn judge_workspace(&mut self, workspace: &Workspace, findings: &[Finding]) -> Vec<Ruling> {
+    /// Blocks a run that failed or never ended, where no finding or blocker stands for it yet.
+    fn check_runs(&mut self, workspace: &Workspace, findings: &[Finding]) {
+        let line = |place: Place| {
+            format!("`{}`, line {}", self.request.input_names[place.input.0], place.line.unwrap_or(1))
+        };
+        if let Some(place) = workspace.failure(Failure::Unfinished) {
+            self.blockers.push(format!(
+                "a run starts in {}, and ends in no plan; give all that it printed",
+                line(place)
+            ));
+        }
+        let mut errors =
+            workspace.terminal.iter().flat_map(|run| &run.diagnostics).filter(|error| error.is_error);
+        let failure = workspace
+            .failure(Failure::PlanningFailed)
+            .or(errors.next().map(|error| error.place))
+            .or(workspace.failure(Failure::Reported));
+        let is_ruled_on = findings
+            .iter()
+            .any(|finding| finding.cause.is_run_fault() && finding.cause != Cause::IncompletePlan);
+        if let Some(place) = failure.filter(|_| !is_ruled_on && self.blockers.is_empty()) {
+            self.blockers.push(format!("{} shows that a run failed; fix that and plan again", line(place)));
+        }
+    }
+
+    fn judge_workspace(
+        &mut self,
+        workspace: &Workspace,
+        findings: &[Finding],
+        published: &[report::Finding],
+    ) -> Vec<Ruling> {
         let accepts_partial = self.check_whole(workspace);
         self.check_destructions(workspace, findings);
         let chains = Chains::new(workspace, findings);
         let (mut rulings, mut approvable) = (Vec::new(), Vec::new());
-        for finding in findings {
+        for (finding, published) in findings.iter().zip(published) {
+            let loses_data = published.holds_data && finding.destroys();
             // Asked first, so that an approval which cannot help is not also reported as idle.
-            let answer = self.approvals.answer(&chains, finding);
+            let answer = self.approvals.answer(&chains, finding, loses_data);
             let (standing, reason) = if finding.cause == Cause::IncompletePlan {
                 let accepted =
                     accepts_partial.then(|| (Standing::Approved, Some(format!("`{ALLOW_PARTIAL}`"))));
@@ -122,12 +174,12 @@ impl<'a> Gate<'a> {
                 (Standing::Fails, Some(format!("it is protected in {}", self.request.settings_file)))
             } else {
                 let ruling = self.weigh(finding, answer);
-                approvable.extend((ruling.0 == Standing::Fails).then_some(finding));
+                approvable.extend((ruling.0 == Standing::Fails).then_some((finding, loses_data)));
                 ruling
             };
             rulings.push(Ruling { standing, reason: reason.map(|reason| self.redactor.text(&reason)) });
         }
-        self.suggestions.approve(workspace.name.as_deref(), &approvable);
+        self.suggestions.approve(workspace.name.as_deref(), &chains, &approvable);
         rulings
     }
 

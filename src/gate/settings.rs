@@ -24,6 +24,8 @@ pub struct Settings {
     pub max_destroyed: Option<usize>,
     /// Provider packs of your own, relative to this file.
     pub packs: Vec<PathBuf>,
+    /// Reports show no value and no source line, as with `--no-values`.
+    pub no_values: bool,
     pub protected: Protected,
     /// Severities in place of the built-in ones. The last rule that matches a finding wins.
     #[serde(rename = "severity")]

@@ -1,6 +1,9 @@
 //! The flags and waivers that would approve what fails.
 
-use super::approvals::root_of;
+use std::collections::BTreeMap;
+
+use super::approvals::also_approves;
+use super::chains::Chains;
 use crate::model::{Address, Cause, Finding, Set};
 use crate::redact::{MASK, Masked, Redactor};
 use crate::support::shell::command_line;
@@ -9,12 +12,14 @@ pub struct Suggestions<'r> {
     redactor: &'r Redactor,
     pub flags: Vec<Masked>,
     pub waivers: Vec<Masked>,
+    /// For each flag that reaches objects with data which it does not name, a sentence that says so.
+    pub reach: Vec<Masked>,
     seen: Set<String>,
 }
 
 impl<'r> Suggestions<'r> {
     pub fn new(redactor: &'r Redactor) -> Self {
-        Self { redactor, flags: Vec::new(), waivers: Vec::new(), seen: Set::default() }
+        Self { redactor, flags: Vec::new(), waivers: Vec::new(), reach: Vec::new(), seen: Set::default() }
     }
 
     pub fn flag(&mut self, words: &[&str]) {
@@ -24,20 +29,34 @@ impl<'r> Suggestions<'r> {
         }
     }
 
-    /// Approves one workspace's failing findings, each chain by its root.
-    pub fn approve(&mut self, workspace: Option<&str>, failing: &[&Finding]) {
-        let own_causes = failing.iter().filter(|finding| root_of(finding).is_none() && finding.destroys());
-        let failing_roots: Set<&Address> = own_causes.filter_map(|root| root.address.as_ref()).collect();
+    /// Approves one workspace's failing findings, each proven chain by its top. Each comes with whether it loses data.
+    pub fn approve<'w>(
+        &mut self,
+        workspace: Option<&str>,
+        chains: &Chains<'w>,
+        failing: &[(&'w Finding, bool)],
+    ) {
+        let own_causes =
+            failing.iter().filter(|(finding, _)| chains.top(finding).is_none() && finding.destroys());
+        let failing_tops: Set<&Address> = own_causes.filter_map(|(top, _)| top.address.as_ref()).collect();
+        let mut carried: BTreeMap<String, Vec<Address>> = BTreeMap::new();
         // A call that failed wants a repair, and not an approval.
-        for finding in failing.iter().filter(|finding| !finding.cause.is_run_fault()) {
-            let Some(address) = root_of(finding).or(finding.address.as_ref()) else { continue };
-            if root_of(finding).is_some() && failing_roots.contains(address) {
-                continue;
-            }
+        for &(finding, loses_data) in failing.iter().filter(|(finding, _)| !finding.cause.is_run_fault()) {
+            let top = chains.top(finding);
+            let Some(address) = top.or(finding.address.as_ref()) else { continue };
             // Quoting can split a secret, so the address is masked first.
             let pattern = self.redactor.address(address).replace(MASK, "*");
-            self.flag(&["--allow", &pattern]);
-            self.waiver(workspace, &pattern, finding.cause);
+            if top.is_none() || !failing_tops.contains(address) {
+                self.flag(&["--allow", &pattern]);
+                self.waiver(workspace, &pattern, finding.cause);
+            }
+            if top.is_some() && loses_data {
+                carried.entry(pattern).or_default().extend(finding.address.clone());
+            }
+        }
+        for (pattern, objects) in carried {
+            let sentence = also_approves(&format!("`{}`", command_line(["--allow", &pattern])), &objects);
+            self.reach.push(self.redactor.text(&sentence));
         }
     }
 

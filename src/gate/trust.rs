@@ -26,7 +26,7 @@ pub fn doubt(workspace: &Workspace) -> Option<Doubt> {
     let Some(plan) = &workspace.plan else {
         return fatal("there is no plan, so nothing shows what would be destroyed");
     };
-    if workspace.planning_errors().next().is_some() {
+    if workspace.planning_errors().next().is_some() || workspace.logged_plan_failure().is_some() {
         return fatal("another input shows that planning failed, so this plan may be that of an earlier run");
     }
     if let Some(sign) = &plan.excerpt {

@@ -129,11 +129,17 @@ impl LineReader {
 
     fn route(&mut self, line: &str, returns: usize) -> anyhow::Result<()> {
         let line = self.label.as_ref().and_then(|label| label.strip(line)).unwrap_or(line);
-        let Unwrapped::Output { unit, text } = wrapping::unwrap(line) else {
-            self.terminals.interrupt();
-            return Ok(());
+        let place = self.input.line(self.number);
+        let (unit, text) = match wrapping::unwrap(line) {
+            Unwrapped::Output { unit, text } => (unit, text),
+            own => {
+                self.terminals.interrupt((own == Unwrapped::Failure).then_some(place));
+                return Ok(());
+            }
         };
-        let line = Line { place: self.input.line(self.number), text, returns };
+        let text =
+            wrapping::without_fence(text).filter(|_| !self.terminals.quotes(unit, text)).unwrap_or(text);
+        let line = Line { place, text, returns };
         let is_known = if let Some(bytes) = self.embedded.open_bytes() {
             if bytes > limits::DOCUMENT_BYTES {
                 bail!(limits::too_large("a JSON document in it", limits::DOCUMENT_BYTES as u64));

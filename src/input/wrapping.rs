@@ -1,6 +1,6 @@
 //! What CI systems and wrappers put around a line that Terraform printed.
 
-const LOG_LEVELS: [&str; 5] = ["TRACE", "DEBUG", "INFO", "WARN", "ERROR"];
+pub const LOG_LEVELS: [&str; 5] = ["TRACE", "DEBUG", "INFO", "WARN", "ERROR"];
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Unwrapped<'a> {
@@ -8,6 +8,8 @@ pub enum Unwrapped<'a> {
     Output { unit: Option<&'a str>, text: &'a str },
     /// A line of the wrapper's own.
     Chatter,
+    /// The same, where it says that a run failed.
+    Failure,
 }
 
 /// Runs on every line of a log, so it goes by the first byte and allocates nothing.
@@ -23,7 +25,7 @@ pub fn unwrap(line: &str) -> Unwrapped<'_> {
                 None => return bracketed(text),
                 inner => inner,
             },
-            Some(b'#' | b':' | b's' | b't') => return marked(text),
+            Some(b'#' | b':' | b's' | b't' | b'E' | b'{') => return marked(text),
             _ => None,
         };
         match inner {
@@ -110,6 +112,7 @@ fn terragrunt(rest: &str) -> Option<Unwrapped<'_>> {
         match rest.split_once(':').filter(|(tool, _)| is_tool(tool)).and_then(|(_, text)| after_space(text)) {
             Some(text) => Unwrapped::Output { unit, text },
             None if is_output => Unwrapped::Output { unit, text: rest },
+            None if level == "ERROR" => Unwrapped::Failure,
             None => Unwrapped::Chatter,
         },
     )
@@ -118,6 +121,13 @@ fn terragrunt(rest: &str) -> Option<Unwrapped<'_>> {
 /// `[unit] text`, as older Terragrunt and Jenkins's parallel branches print it.
 fn bracketed(line: &str) -> Unwrapped<'_> {
     let Some((name, rest)) = line[1..].split_once(']') else { return plain(line) };
+    if name == "terragrunt"
+        && ["error occurred", "errors occurred", "Hit multiple errors", "finished with an error"]
+            .iter()
+            .any(|words| rest.contains(words))
+    {
+        return Unwrapped::Failure;
+    }
     if matches!(name, "Pipeline" | "terragrunt") {
         return Unwrapped::Chatter;
     }
@@ -129,8 +139,11 @@ fn bracketed(line: &str) -> Unwrapped<'_> {
     }
 }
 
-/// Workflow commands, GitLab's sections, and Terragrunt's `key=value` log.
+/// Workflow commands, GitLab's sections, and Terragrunt's other log formats.
 fn marked(line: &str) -> Unwrapped<'_> {
+    if line.starts_with("ERRO[") || (line.starts_with("{\"time\":") && line.contains("\"level\":\"error\"")) {
+        return Unwrapped::Failure;
+    }
     if let Some((command, text)) = line.strip_prefix("##[").and_then(|rest| rest.split_once(']')) {
         let shows_output = matches!(command, "group" | "command" | "error" | "warning")
             && !text.starts_with("Process completed");
@@ -141,6 +154,8 @@ fn marked(line: &str) -> Unwrapped<'_> {
         let unit = fields.split(' ').find_map(|field| field.strip_prefix("prefix="));
         return if fields.contains(" level=std") {
             Unwrapped::Output { unit, text }
+        } else if fields.contains(" level=error") {
+            Unwrapped::Failure
         } else {
             Unwrapped::Chatter
         };
@@ -151,6 +166,23 @@ fn marked(line: &str) -> Unwrapped<'_> {
     let is_chatter =
         is_command || ["section_start:", "section_end:", "##vso["].iter().any(|mark| line.starts_with(mark));
     if is_chatter { Unwrapped::Chatter } else { plain(line) }
+}
+
+/// The line without a Markdown fence at either end, where it has one and more beside it.
+pub fn without_fence(line: &str) -> Option<&str> {
+    const FENCE: &str = "```";
+    let opened = line.trim_start().strip_prefix(FENCE).map(|rest| {
+        let rest = rest.trim_start_matches('`');
+        ["hcl ", "diff ", "text ", "console ", "json "]
+            .iter()
+            .find_map(|tag| rest.strip_prefix(tag))
+            .unwrap_or(rest)
+    });
+    let closed = opened.unwrap_or(line).trim_end().strip_suffix(FENCE).map(|rest| rest.trim_end_matches('`'));
+    // One word after an opening fence names the language.
+    closed
+        .or(opened.filter(|rest| rest.trim().contains([' ', '{', '╷'])))
+        .filter(|rest| !rest.trim().is_empty())
 }
 
 /// The project that an Atlantis comment's heading names.
@@ -202,6 +234,6 @@ mod tests {
         ] {
             assert_eq!(unwrap(line), Unwrapped::Output { unit: Some("live/db"), text: "x" });
         }
-        assert_eq!(unwrap("05:27:42.295 ERROR  error occurred:"), Unwrapped::Chatter);
+        assert_eq!(unwrap("05:27:42.295 ERROR  error occurred:"), Unwrapped::Failure);
     }
 }

@@ -1,7 +1,9 @@
 //! Decides which documents belong to one workspace, and which are plainly from another.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::same_run::same_run;
 use super::{Workspace, placement};
 use crate::model::config::Configuration;
 use crate::model::plan::PlanForm;
@@ -18,6 +20,8 @@ pub struct Inputs {
     pub notices: Vec<String>,
     /// The names of the inputs that are from another workspace.
     pub set_aside: Vec<String>,
+    /// Where the inputs of one folder of a tree start. Those of two folders are never joined.
+    pub folder_starts: Vec<InputId>,
 }
 
 /// One workspace for each different plan, or one in all where there is no plan.
@@ -28,14 +32,34 @@ pub fn assemble(
     inputs: &mut Inputs,
     nearby: impl FnOnce(&mut Inputs) -> Option<Configuration>,
 ) -> Vec<Workspace> {
-    let (mut plans, mut rest) = (Vec::new(), Vec::new());
+    let has_configuration =
+        inputs.documents.iter().any(|document| matches!(document, Document::Configuration(_)));
+    let mut folders: BTreeMap<usize, Vec<Document>> = BTreeMap::new();
     for document in std::mem::take(&mut inputs.documents) {
+        let folder = inputs.folder_starts.partition_point(|start| *start <= document.input());
+        folders.entry(folder).or_default().push(document);
+    }
+    if folders.is_empty() {
+        folders.insert(0, Vec::new());
+    }
+    let mut workspaces: Vec<Workspace> =
+        folders.into_values().flat_map(|documents| join(documents, inputs)).collect();
+    name_workspaces(&mut workspaces, &inputs.names);
+    if !has_configuration {
+        placement::use_nearby(&mut workspaces, inputs, nearby);
+    }
+    workspaces
+}
+
+fn join(documents: Vec<Document>, inputs: &mut Inputs) -> Vec<Workspace> {
+    let (mut plans, mut rest) = (Vec::new(), Vec::new());
+    for document in documents {
         match document {
             Document::Plan(plan) => plans.push(*plan),
             other => rest.push(other),
         }
     }
-    let mut workspaces = one_for_each_run(plans, &inputs.names);
+    let mut workspaces = one_for_each_run(plans);
     let mut schemas = Schemas::default();
     let mut configurations = Vec::new();
     for document in rest {
@@ -52,7 +76,7 @@ pub fn assemble(
                 }
             }
             Document::Reply(reply) => workspaces[0].replies.push(reply),
-            Document::Schemas(more) => schemas.extend(more),
+            Document::Schemas(_, more) => schemas.extend(more),
             Document::Configuration(config) => configurations.push(Arc::from(config)),
             Document::Plan(_) | Document::Report(..) => {}
         }
@@ -63,14 +87,11 @@ pub fn assemble(
         workspace.schemas = Arc::clone(&schemas);
         workspace.build_index();
     }
-    match configurations.is_empty() {
-        true => placement::use_nearby(&mut workspaces, inputs, nearby),
-        false => placement::place(&mut workspaces, &configurations, inputs),
-    }
+    placement::place(&mut workspaces, &configurations, inputs);
     workspaces
 }
 
-fn one_for_each_run(mut plans: Vec<Plan>, names: &[String]) -> Vec<Workspace> {
+fn one_for_each_run(mut plans: Vec<Plan>) -> Vec<Workspace> {
     plans.sort_by_key(|plan| std::cmp::Reverse(plan.form));
     let mut workspaces: Vec<Workspace> = Vec::new();
     for plan in plans {
@@ -88,70 +109,20 @@ fn one_for_each_run(mut plans: Vec<Plan>, names: &[String]) -> Vec<Workspace> {
                 }
                 workspace.other_forms.push(plan);
             }
-            None => workspaces.push(with_plan(plan)),
+            None => workspaces.push(Workspace { plan: Some(plan), ..Workspace::default() }),
         }
     }
-    if workspaces.len() > 1 {
-        name_workspaces(&mut workspaces, names);
-    }
+
     if workspaces.is_empty() {
         workspaces.push(Workspace::default());
     }
     workspaces
 }
 
-fn with_plan(plan: Plan) -> Workspace {
-    let mut workspace = Workspace::default();
-    workspace.plan = Some(plan);
-    workspace
-}
-
-fn actions(plan: &Plan) -> Set<(&Address, Action)> {
-    let acting = plan.changes.iter().filter(|change| !matches!(change.action, Action::NoOp | Action::Read));
-    acting.map(|change| (&change.address, change.action)).collect()
-}
-
-fn same_run(fuller: &Plan, other: &Plan) -> bool {
-    // A debug log often holds the text that was saved beside it, and a saved plan has its JSON.
-    let is_second_copy =
-        fuller.input != other.input && (other.form == PlanForm::Text || repeats(fuller, other));
-    if (fuller.form == other.form && !is_second_copy)
-        || has_other_ids(fuller, other)
-        || (fuller.unit.is_some() && other.unit.is_some() && fuller.unit != other.unit)
-    {
-        return false;
-    }
-    let (all, shown) = (actions(fuller), actions(other));
-    let failed = other.errored == Some(true);
-    all == shown
-        || (shown.is_subset(&all) && (failed || other.excerpt.is_some()))
-        || (failed && all.is_subset(&shown))
-}
-
-/// Whether both hold the same objects, to the byte. Plans that only create can be alike by chance.
-fn repeats(one: &Plan, other: &Plan) -> bool {
-    fn texts(change: &Change) -> (&Address, Option<&str>, Option<&str>) {
-        (&change.address, change.before.raw_text(), change.after.raw_text())
-    }
-    one.changes.iter().any(|change| change.before.raw_text().is_some())
-        && one.changes.iter().map(texts).eq(other.changes.iter().map(texts))
-        && one.drift.iter().map(texts).eq(other.drift.iter().map(texts))
-}
-
-/// Two environments made from one module have the same addresses.
-fn has_other_ids(fuller: &Plan, other: &Plan) -> bool {
-    let ids: Map<&Address, &str> =
-        recorded(other).filter_map(|(at, change)| Some((at, change.before.id()?))).collect();
-    let mut both = recorded(fuller)
-        .filter(|(_, change)| change.deposed.is_none())
-        .filter_map(|(at, change)| Some((*ids.get(at)?, change.before.id()?)))
-        .peekable();
-    both.peek().is_some() && both.all(|(one, other)| one != other)
-}
-
 /// Takes from a poorer form what only it shows.
 fn absorb(fuller: &mut Plan, other: &Plan) {
     fuller.unit = fuller.unit.take().or(other.unit.clone());
+    fuller.tool = fuller.tool.or(other.tool);
     fuller.errored = fuller.errored.max(other.errored);
     fuller.complete = [fuller.complete, other.complete].into_iter().flatten().min();
     let known: Set<&Address> = fuller.changes.iter().map(|change| &change.address).collect();
@@ -161,19 +132,19 @@ fn absorb(fuller: &mut Plan, other: &Plan) {
     fuller.changes.extend(only_there);
 }
 
+/// Each is called by its unit, or else by its plan's file. Reports show that only where there are several.
 fn name_workspaces(workspaces: &mut [Workspace], names: &[String]) {
     let given = |workspace: &Workspace| {
-        let plan = workspace.plan.as_ref()?;
-        plan.unit.clone().or_else(|| names.get(plan.input.0).cloned())
+        let by_file = || names.get(workspace.plan.as_ref()?.input.0).map(String::as_str);
+        workspace.unit().or_else(by_file).unwrap_or_default().to_owned()
     };
-    let given: Vec<String> =
-        workspaces.iter().map(|workspace| given(workspace).unwrap_or_default()).collect();
-    for (position, (workspace, name)) in workspaces.iter_mut().zip(&given).enumerate() {
-        let alike = |names: &[String]| names.iter().filter(|other| *other == name).count();
-        workspace.name = Some(match alike(&given) {
-            1 => name.clone(),
-            _ => format!("{name} #{}", alike(&given[..=position])),
-        });
+    let given: Vec<String> = workspaces.iter().map(given).collect();
+    let (mut uses, mut seen) = (Map::<&String, usize>::default(), Map::<&String, usize>::default());
+    given.iter().for_each(|name| *uses.entry(name).or_default() += 1);
+    for (workspace, name) in workspaces.iter_mut().zip(&given) {
+        let number = seen.entry(name).and_modify(|count| *count += 1).or_insert(1);
+        workspace.title = if uses[name] == 1 { name.clone() } else { format!("{name} #{number}") };
+        workspace.name = (given.len() > 1).then(|| workspace.title.clone());
     }
 }
 
@@ -233,24 +204,13 @@ fn home_of<'w>(
     transcript: &Transcript,
     inputs: &mut Inputs,
 ) -> Option<&'w mut Workspace> {
-    let unit_of = |workspace: &Workspace| {
-        let planned = workspace.plan.as_ref().and_then(|plan| plan.unit.clone());
-        planned.or_else(|| workspace.terminal.iter().find_map(|earlier| earlier.unit.clone()))
-    };
-    if let Some(unit) = &transcript.unit {
-        if let Some(position) =
-            workspaces.iter().position(|workspace| unit_of(workspace).as_ref() == Some(unit))
-        {
+    if let Some(unit) = transcript.unit.as_deref() {
+        if let Some(position) = workspaces.iter().position(|workspace| workspace.unit() == Some(unit)) {
             return workspaces.get_mut(position);
         }
-        if workspaces.iter().all(|workspace| unit_of(workspace).is_some()) {
-            workspaces
-                .iter_mut()
-                .for_each(|workspace| workspace.name = workspace.name.take().or(unit_of(workspace)));
+        if workspaces.iter().all(|workspace| workspace.unit().is_some()) {
             workspaces.push(Workspace::default());
-            let added = workspaces.last_mut()?;
-            added.name = Some(unit.clone());
-            return Some(added);
+            return workspaces.last_mut();
         }
     }
     let named: Set<&Address> = transcript.events.iter().map(|event| &event.address).collect();
@@ -265,7 +225,12 @@ fn home_of<'w>(
     // An error is never set aside: a failed plan leaves out the very resources that it names.
     let lists_all =
         home.plan.as_ref().is_some_and(|plan| plan.form == PlanForm::Json && !plan.changes.is_empty());
-    if lists_all && !named.is_empty() && score(home) == (false, 0) && transcript.diagnostics.is_empty() {
+    if lists_all
+        && !named.is_empty()
+        && score(home) == (false, 0)
+        && transcript.diagnostics.is_empty()
+        && transcript.failures.is_empty()
+    {
         inputs.foreign(transcript.input, "it names none of the plan's resources");
         return None;
     }

@@ -2,8 +2,9 @@
 
 use super::Workspace;
 use crate::model::plan::PlanForm;
-use crate::model::transcript::{CommandKind, Diagnostic};
-use crate::model::{Action, Address, Place, Plan, Version};
+use crate::model::tool::Feature;
+use crate::model::transcript::{CommandKind, Diagnostic, Failure};
+use crate::model::{Action, Address, Place, Plan};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shortfall {
@@ -14,9 +15,6 @@ pub enum Shortfall {
     /// It succeeded, and leaves resources out: `-target`, `-exclude` or a deferral.
     Partial,
 }
-
-/// From this version on, OpenTofu's `enabled` can rightly leave a resource without an entry.
-const FIRST_WITH_ENABLED: Version = Version(1, 11, 0);
 
 impl Workspace {
     /// `None` where nothing shows that the plan is incomplete.
@@ -36,12 +34,7 @@ impl Workspace {
         if self.plan_forms().any(partial) || self.targeting_warning().is_some() {
             return Some(Shortfall::Partial);
         }
-        let plan = self.plan.as_ref().filter(|plan| plan.complete.is_none())?;
-        let shortfall = match verdict {
-            None => Shortfall::Unaccounted,
-            Some(_) if plan.tool_version? < FIRST_WITH_ENABLED => Shortfall::Partial,
-            Some(_) => return None,
-        };
+        let shortfall = if verdict.is_none() { Shortfall::Unaccounted } else { Shortfall::Partial };
         (!self.unplanned().is_empty()).then_some(shortfall)
     }
 
@@ -62,7 +55,8 @@ impl Workspace {
     }
 
     pub fn logged_plan_failure(&self) -> Option<Place> {
-        self.logs.iter().filter_map(|log| log.plan_failed).find(|place| !self.was_rerun(*place))
+        let logged = self.logs.iter().filter_map(|log| log.plan_failed).find(|place| !self.was_rerun(*place));
+        logged.or_else(|| self.failure(Failure::PlanningFailed))
     }
 
     /// Whether the command at this place of a log was run again later, and then succeeded.
@@ -83,18 +77,30 @@ impl Workspace {
         diagnostics.find(|warning| warning.summary.starts_with("Resource targeting is in effect"))
     }
 
-    /// The resources that plan JSON declares and has no entry for. Those under `count` or
-    /// `for_each` may rightly have none unless the state holds them, and so may any in a refresh-only
-    /// or destroy plan.
+    /// The objects of plan JSON's own state that it has no entry for, and the resources that it declares
+    /// and has none for.
     pub fn unplanned(&self) -> Vec<Address> {
+        let mut unplanned = self.declared_and_unplanned();
+        unplanned.extend(self.left_out().iter().map(|object| object.address.clone()));
+        unplanned.sort();
+        unplanned.dedup();
+        unplanned
+    }
+
+    /// Resources under `count`, `for_each` or OpenTofu's `enabled` may rightly have no entry, and so may
+    /// any in a refresh-only or destroy plan.
+    fn declared_and_unplanned(&self) -> Vec<Address> {
         let (Some(plan), Some(outline)) = (&self.plan, self.outline()) else { return Vec::new() };
+        if plan.complete.is_some() || (plan.errored == Some(false) && !plan.tool.lacks(Feature::Enabled)) {
+            return Vec::new();
+        }
         let managed = || plan.changes.iter().filter(|change| change.address.is_managed());
         let destroys_all = managed().all(|change| matches!(change.action, Action::Delete | Action::Forget))
             && managed().any(|change| change.reason.is_none() && outline.resource(&change.address).is_some());
         if plan.refresh_only || destroys_all {
             return Vec::new();
         }
-        let mut unplanned: Vec<Address> = plan.left_out.iter().map(|object| object.address.clone()).collect();
+        let mut unplanned = Vec::new();
         for (path, module) in outline.modules() {
             if (1..=path.len()).any(|end| outline.call(&path[..end]).is_some_and(|call| call.meta.repeats()))
             {
@@ -109,8 +115,6 @@ impl Workspace {
             };
             unplanned.extend(addresses.filter(|address| address.is_managed() && !is_planned(address)));
         }
-        unplanned.sort();
-        unplanned.dedup();
         unplanned
     }
 }

@@ -5,15 +5,18 @@ use std::sync::{Arc, OnceLock};
 use crate::model::config::{Configuration, Resource};
 use crate::model::reply::SavedReply;
 use crate::model::schema::{Field, Schemas};
+use crate::model::tool::{Program, Tool};
 use crate::model::traffic::Log;
-use crate::model::transcript::{Event, Transcript};
-use crate::model::{Address, Change, Map, Object, Plan, State, Version};
+use crate::model::transcript::{Event, Failure, Transcript};
+use crate::model::{Address, Change, Map, Object, Place, Plan, State, Version};
 use crate::support::parallel::MANY_OBJECTS;
 
 #[derive(Debug, Default)]
 pub struct Workspace {
     /// Set only where a report has several.
     pub name: Option<String>,
+    /// What it is called among several, and by a waiver even where it is alone.
+    pub title: String,
     /// The fullest form of the run's plan.
     pub plan: Option<Plan>,
     /// The other forms of the same plan. They can hold secrets that the fullest does not mark.
@@ -26,12 +29,12 @@ pub struct Workspace {
     pub terminal: Vec<Transcript>,
     pub logs: Vec<Log>,
     pub replies: Vec<SavedReply>,
-    index: Index,
+    pub index: Index,
 }
 
 /// Positions by address. Deposed objects are left out.
 #[derive(Debug, Default)]
-struct Index {
+pub struct Index {
     changes: Map<Address, usize>,
     drift: Map<Address, usize>,
     data_sources: Map<Address, usize>,
@@ -81,6 +84,42 @@ impl Workspace {
             }
             by_block
         })
+    }
+
+    /// The unit or project that a wrapper printed it under.
+    pub fn unit(&self) -> Option<&str> {
+        let planned = self.plan.as_ref().and_then(|plan| plan.unit.as_deref());
+        planned.or_else(|| self.terminal.iter().find_map(|transcript| transcript.unit.as_deref()))
+    }
+
+    /// The program that made the inputs. A state may be from an older version than the one in use.
+    pub fn tool(&self) -> Tool {
+        let runs = self.plan_forms().map(|plan| plan.tool).chain(self.transcripts().map(|run| run.tool));
+        let stored = self
+            .states
+            .iter()
+            .map(|state| state.tool.program)
+            .chain(self.sources.iter().map(|config| config.program));
+        let program = stored.max().unwrap_or_default();
+        let tool = runs.fold(Tool::default(), Tool::or);
+        if tool.program > Program::ProbablyTerraform {
+            tool
+        } else {
+            tool.or(Tool { program, version: None })
+        }
+    }
+
+    /// `terraform` or `tofu`.
+    pub fn command(&self) -> &'static str {
+        self.tool().program.command()
+    }
+
+    /// Where the inputs show a failure of this kind.
+    pub fn failure(&self, kind: Failure) -> Option<Place> {
+        self.transcripts()
+            .flat_map(|run| &run.failures)
+            .find(|(shown, _)| *shown == kind)
+            .map(|(_, place)| *place)
     }
 
     pub fn changes(&self) -> &[Change] {

@@ -115,6 +115,8 @@ pub enum FactKind {
     ChangesItself,
     /// The API does not keep the order of its elements.
     Unordered,
+    /// The API keeps its own spelling of it, so letter case, white space and the like mean nothing.
+    Normalised,
     /// It tells one object from another, or one block of a set from another.
     Identity,
     /// Another name for the object that its `id` stands for, as an alias has for its target.

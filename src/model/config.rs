@@ -9,13 +9,20 @@ use super::address::{Address, ModuleStep};
 use super::document::InputId;
 use super::expr::Expr;
 use super::path::{AttrPath, Step};
+use super::tool::Program;
 use super::version::Version;
+
+pub const DEFAULT_WORKSPACE: &str = "default";
 
 #[derive(Debug, Default)]
 pub struct Configuration {
     pub input: InputId,
     /// The root module's folder. `None` for an outline, and for the sources inside a saved plan.
     pub folder: Option<PathBuf>,
+    /// The program whose files were read: OpenTofu also reads `.tofu` files.
+    pub program: Program,
+    /// What `terraform.workspace` is, where that is known.
+    pub workspace: Option<String>,
     pub files: Vec<SourceFile>,
     pub root: Arc<Module>,
     /// Root variables as the variable files that load by themselves set them. The last file wins.
@@ -258,6 +265,11 @@ impl Resource {
         self.lifecycle.as_ref()?.body.argument(name)
     }
 
+    /// Whether destroying it runs a command.
+    pub fn has_destroy_provisioner(&self) -> bool {
+        runs_on_destroy(&self.provisioners)
+    }
+
     /// Whether `ignore_changes` lists the path or something that contains it.
     pub fn ignores(&self, path: &AttrPath) -> bool {
         self.lifecycle_argument("ignore_changes").is_some_and(|list| {
@@ -267,6 +279,17 @@ impl Resource {
                 .any(|ignored| path.starts_with(ignored) || matches!(ignored.first_name(), "all" | "*"))
         })
     }
+}
+
+impl RemovedBlock {
+    pub fn has_destroy_provisioner(&self) -> bool {
+        runs_on_destroy(&self.provisioners)
+    }
+}
+
+fn runs_on_destroy(provisioners: &[Block]) -> bool {
+    let mut times = provisioners.iter().filter_map(|block| block.body.argument("when"));
+    times.any(|when| when.value.listed_paths() == [AttrPath::attr("destroy")])
 }
 
 impl Body {

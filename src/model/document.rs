@@ -5,6 +5,7 @@ use super::plan::Plan;
 use super::reply::SavedReply;
 use super::schema::Schemas;
 use super::state::State;
+use super::tool::Tool;
 use super::traffic::Log;
 use super::transcript::Transcript;
 
@@ -34,7 +35,7 @@ impl InputId {
 pub enum Document {
     Plan(Box<Plan>),
     State(State),
-    Schemas(Schemas),
+    Schemas(InputId, Schemas),
     Configuration(Box<Configuration>),
     Transcript(Transcript),
     Log(Box<Log>),
@@ -44,12 +45,36 @@ pub enum Document {
 }
 
 impl Document {
+    pub fn input(&self) -> InputId {
+        match self {
+            Document::Plan(plan) => plan.input,
+            Document::State(state) => state.input,
+            Document::Schemas(input, _) | Document::Report(input, _) => *input,
+            Document::Configuration(config) => config.input,
+            Document::Transcript(transcript) => transcript.input,
+            Document::Log(log) => log.input,
+            Document::Reply(reply) => reply.input,
+        }
+    }
+    /// What it shows of the program that made it.
+    pub fn tool(&self) -> Tool {
+        match self {
+            Document::Plan(plan) => plan.tool,
+            Document::State(state) => state.tool,
+            Document::Transcript(transcript) => transcript.tool,
+            Document::Log(log) => log.transcript.tool,
+            Document::Schemas(..)
+            | Document::Configuration(_)
+            | Document::Reply(_)
+            | Document::Report(..) => Tool::default(),
+        }
+    }
     /// How a report's list of inputs names this kind.
     pub fn kind(&self) -> &'static str {
         match self {
             Document::Plan(plan) => plan.form.name(),
             Document::State(_) => "state",
-            Document::Schemas(_) => "provider schemas",
+            Document::Schemas(..) => "provider schemas",
             Document::Configuration(_) => "configuration",
             Document::Transcript(_) => "terminal output",
             Document::Log(_) => "debug log",

@@ -33,6 +33,24 @@ pub enum Confidence {
     Certain,
 }
 
+/// What in the inputs establishes a finding, so that tfsleuth may act on it. A finding without
+/// one only explains: no fix of it is safe, and no approval passes through it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Proof {
+    /// An expression of the configuration refers to the object that the finding follows from.
+    Reference,
+    /// The old value is that object's own id.
+    UpstreamId,
+    /// An input shows the import, or the state has what only an import leaves.
+    Import,
+    /// A reply of the API holds the value that the state lacks.
+    ApiReply,
+    /// Both addresses have the name or id that tells one object from another.
+    SameObject,
+    /// Both spellings are known to mean one value.
+    SameValue,
+}
+
 /// One cause at one object, or a fault of the whole run.
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -42,6 +60,8 @@ pub struct Finding {
     pub cause: Cause,
     pub severity: Severity,
     pub confidence: Confidence,
+    /// Read it with [`Finding::proof`].
+    pub proof: Option<Proof>,
     pub paths: Vec<AttrPath>,
     /// Where the chain starts: a managed resource, or a data source.
     pub root: Option<Address>,
@@ -113,7 +133,7 @@ pub enum RemedyKind {
     /// A change to the configuration that only its author can make.
     EditConfig,
     UpgradeProvider,
-    /// A program and its arguments, not yet quoted.
+    /// The arguments of `terraform` or `tofu`, not yet quoted.
     Command(Vec<String>),
     /// A step outside Terraform, or a decision.
     Advice,
@@ -129,6 +149,7 @@ impl Finding {
             cause,
             severity: Severity::Error,
             confidence: Confidence::Likely,
+            proof: None,
             paths: Vec::new(),
             root: None,
             via: None,
@@ -146,6 +167,11 @@ impl Finding {
     pub fn about(change: &Change, cause: Cause, why: impl Into<String>) -> Self {
         let finding = Self::new(Some(&change.address), cause, why);
         Self { deposed: change.deposed.clone(), action: Some(change.action), ..finding }
+    }
+
+    /// Whatever lowered a finding's confidence to a guess has taken its proof away too.
+    pub fn proof(&self) -> Option<Proof> {
+        self.proof.filter(|_| self.confidence > Confidence::Possible)
     }
 
     /// Whether it is only an effect of the root of a chain.

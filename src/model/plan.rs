@@ -6,8 +6,8 @@ use super::config::Configuration;
 use super::document::{InputId, Place};
 use super::path::AttrPath;
 use super::state::{Object, Output};
+use super::tool::Tool;
 use super::value::Value;
-use super::version::Version;
 
 /// In order of how much each form tells.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,7 +36,7 @@ pub struct Plan {
     pub form: PlanForm,
     /// The unit or project that a wrapper such as Terragrunt or Atlantis printed it under.
     pub unit: Option<String>,
-    pub tool_version: Option<Version>,
+    pub tool: Tool,
     pub changes: Vec<Change>,
     /// What the refresh found: `before` is the old state, and `after` the real object.
     pub drift: Vec<Change>,

@@ -3,11 +3,13 @@
 use super::address::Address;
 use super::attributes::Attributes;
 use super::document::{InputId, Place};
+use super::tool::Tool;
 use super::value::Value;
 
 #[derive(Debug, Default)]
 pub struct State {
     pub input: InputId,
+    pub tool: Tool,
     pub serial: Option<u64>,
     pub lineage: Option<String>,
     pub objects: Vec<Object>,

@@ -3,6 +3,7 @@
 use super::address::Address;
 use super::document::{InputId, Place};
 use super::state::Output;
+use super::tool::Tool;
 use super::version::Version;
 
 #[derive(Debug, Default)]
@@ -15,6 +16,9 @@ pub struct Transcript {
     pub events: Vec<Event>,
     pub diagnostics: Vec<Diagnostic>,
     pub panics: Vec<Panic>,
+    /// Signs of failure that are no error of Terraform's, as where its errors went to another stream.
+    pub failures: Vec<(Failure, Place)>,
+    pub tool: Tool,
     /// Providers that `init` or a plugin's file name shows, by source or by short name.
     pub provider_versions: Vec<(String, Version)>,
     /// The root outputs that `apply` printed at its end.
@@ -27,9 +31,20 @@ impl Transcript {
             && self.events.is_empty()
             && self.diagnostics.is_empty()
             && self.panics.is_empty()
+            && self.failures.is_empty()
             && self.provider_versions.is_empty()
             && self.outputs.is_empty()
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Failure {
+    /// Terraform printed `Planning failed.`
+    PlanningFailed,
+    /// Planning starts here, and no plan follows.
+    Unfinished,
+    /// Terraform was interrupted or crashed, or a wrapper such as Terragrunt says that a run failed.
+    Reported,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -244,6 +244,7 @@ fn how_to_approve(verdict: &Verdict) -> String {
         }
     };
     let body = part("For one run, add to `tfsleuth check`:", "sh", &verdict.allow, " \\\n")
+        + &list("⚠️", verdict.also_approved.iter())
         + &part("For every run, add to `tfsleuth.toml`:", "toml", &verdict.waivers, "\n\n");
     if body.is_empty() { body } else { folded("<b>If this is intended: how to approve it</b>", &body) }
 }

@@ -53,7 +53,8 @@ pub fn chain_lines(entry: &Entry) -> impl ExactSizeIterator<Item = String> {
             Some(Standing::Approved) => " approved".into(),
             _ => String::new(),
         };
-        format!("{}{} ({how}){apart}", "  ".repeat(effect.depth.min(MOST_INDENT)), name(finding))
+        let doubt = if finding.confidence == Confidence::Possible { "; possible, not proven" } else { "" };
+        format!("{}{} ({how}{doubt}){apart}", "  ".repeat(effect.depth.min(MOST_INDENT)), name(finding))
     })
 }
 

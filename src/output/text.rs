@@ -3,7 +3,7 @@
 
 use std::io::{self, Write};
 
-use annotate_snippets::{AnnotationKind, Element, Group, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 use comfy_table::Table;
 
@@ -68,6 +68,7 @@ fn how_to_approve(verdict: &Verdict) -> String {
         }
     };
     part("If this is intended, approve it for one run with:", &verdict.allow, " \\\n")
+        + &part("That approves more than it names:", &verdict.also_approved, "\n")
         + &part("To approve it for every run, add to tfsleuth.toml:", &verdict.waivers, "\n\n")
 }
 
@@ -150,6 +151,9 @@ fn evidence_lines(finding: &Finding) -> impl Iterator<Item = String> {
 }
 
 fn snippet(location: &Location) -> Element<'_> {
+    if !location.shows_source() {
+        return Origin::path(location.file.as_str()).line(location.line).into();
+    }
     let [before, place, after] = &location.source;
     let annotation = AnnotationKind::Primary
         .span(before.len()..before.len() + place.len())

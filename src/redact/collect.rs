@@ -5,15 +5,18 @@ use std::path::PathBuf;
 
 use super::encoded::decoded;
 use super::matcher::MIN_LENGTH;
-use crate::credentials::{credentials_in, is_credential_name, is_placeholder, may_hold_credential};
+use crate::credentials::{credentials_in, is_credential_name, is_no_secret, may_hold_credential};
 use crate::join::Workspace;
 use crate::join::trace::{Scope, Trace, trace_expr, trace_path};
 use crate::knowledge::{FactKind, Knowledge};
 use crate::model::config::{Body, Configuration, Module};
 use crate::model::expr::{Expr, ExprKind};
-use crate::model::reply::ReplyContent;
+use crate::model::reply::{ReplyContent, SavedReply};
 use crate::model::schema::Field;
-use crate::model::{Address, AttrPath, Attributes, Change, Map, Plan, Set, Value};
+use crate::model::state::Output;
+use crate::model::traffic::Log;
+use crate::model::transcript::Transcript;
+use crate::model::{Address, AttrPath, Attributes, Change, Key, Map, Object, Plan, Set, State, Value};
 
 #[derive(Debug, Default)]
 pub struct Secrets {
@@ -44,12 +47,16 @@ impl Secrets {
         marks.flatten().any(|mark| lies_in(path, mark))
     }
 
+    pub(super) fn mark(&mut self, address: &Address, path: AttrPath) {
+        self.marked.entry(address.clone()).or_default().push(path);
+    }
+
     fn add(&mut self, secret: &str) {
         let secret = secret.trim();
-        if (4..MIN_LENGTH).contains(&secret.len()) && !is_placeholder(secret) {
+        if (4..MIN_LENGTH).contains(&secret.len()) && !is_no_secret(secret) {
             self.short.insert(secret.into());
         }
-        if secret.len() < MIN_LENGTH || is_placeholder(secret) || !self.strings.insert(secret.into()) {
+        if secret.len() < MIN_LENGTH || is_no_secret(secret) || !self.strings.insert(secret.into()) {
             return;
         }
         // The random-looking parts of a token, a document or a key are secrets by themselves.
@@ -78,10 +85,19 @@ impl Secrets {
             self.add_inside(text);
             decoded(text).inspect(|plain| self.add_inside(plain));
         }
-        value.elements().iter().for_each(|element| self.add_by_name(element));
+        for (at, element) in value.elements().iter().enumerate() {
+            if follows_credential_flag(value.elements(), at) {
+                self.add_all(element)
+            } else {
+                self.add_by_name(element)
+            }
+        }
         for (name, member) in value.members() {
             if is_credential_name(name) || is_named_credential(value, name) {
                 self.add_all(member);
+                member.for_each_leaf(&mut |_, leaf| {
+                    leaf.as_str().and_then(decoded).iter().for_each(|plain| self.add(plain))
+                });
             } else {
                 self.add_by_name(member);
             }
@@ -89,13 +105,25 @@ impl Secrets {
     }
 }
 
-/// Whether `member` is the value of a pair such as `{"name": "DB_PASSWORD", "value": "..."}`.
-pub fn is_named_credential(pair: &Value, member: &str) -> bool {
-    member.eq_ignore_ascii_case("value")
-        && ["name", "Name", "key", "Key"]
-            .iter()
-            .filter_map(|name| pair.member(name)?.as_str())
-            .any(is_credential_name)
+/// Whether `member` is the value of a pair such as `{"name": "DB_PASSWORD", "value": "..."}`, or
+/// the data of a manifest of `kind: Secret`.
+pub fn is_named_credential(object: &Value, member: &str) -> bool {
+    let text = |name: &str| object.member(name)?.as_str();
+    match member {
+        "value" | "Value" => {
+            ["name", "Name", "key", "Key"].into_iter().filter_map(text).any(is_credential_name)
+        }
+        "data" | "stringData" => text("kind") == Some("Secret"),
+        _ => false,
+    }
+}
+
+/// Whether this element of a command line comes after a flag such as `--password`.
+pub fn follows_credential_flag(words: &[Value], at: usize) -> bool {
+    let is_flag = |word: &str| word.starts_with('-');
+    let flag =
+        words[..at].last().and_then(Value::as_str).filter(|word| is_flag(word) && !word.contains(['=', ' ']));
+    flag.is_some_and(is_credential_name) && words[at].as_str().is_some_and(|word| !is_flag(word))
 }
 
 fn lies_in(path: &AttrPath, mark: &AttrPath) -> bool {
@@ -127,51 +155,146 @@ struct Collector<'w> {
 }
 
 impl Collector<'_> {
+    // Each part of the model is taken apart with no `..`, so that the compiler asks about every new field.
+
     fn everything(&mut self) {
-        let workspace = self.workspace;
-        for plan in workspace.plan_forms() {
-            self.plan(plan);
+        let Workspace {
+            plan,
+            other_forms,
+            states,
+            sources,
+            terminal,
+            logs,
+            replies,
+            name: _,
+            title: _,
+            schemas: _,
+            index: _,
+        } = self.workspace;
+        plan.iter().chain(other_forms).for_each(|plan| self.plan(plan));
+        for State { objects, outputs, input: _, tool: _, serial: _, lineage: _, partial: _ } in states {
+            objects.iter().for_each(|object| self.stored(object));
+            self.outputs(outputs);
         }
-        for state in &workspace.states {
-            state.objects.iter().for_each(|object| self.object(&object.address, &object.attributes));
-            state.outputs.iter().for_each(|output| self.named(&output.name, output.sensitive, &output.value));
+        sources.iter().for_each(|config| self.configuration(config));
+        terminal.iter().for_each(|transcript| self.transcript(transcript));
+        for log in logs {
+            // The reader has put the credentials of calls and dumps, kept or not, in `secrets`.
+            let Log {
+                transcript,
+                secrets,
+                exchanges: _,
+                dumps: _,
+                last_words,
+                bad_exits,
+                input: _,
+                plan_failed: _,
+                ended: _,
+                notices: _,
+            } = log;
+            self.transcript(transcript);
+            secrets.iter().for_each(|secret| self.secrets.add(secret));
+            last_words.iter().chain(bad_exits).for_each(|remark| self.secrets.add_inside(&remark.text));
         }
-        for config in [workspace.sources.as_deref(), workspace.outline()].into_iter().flatten() {
-            self.configuration(config);
-        }
-        for log in &workspace.logs {
-            log.secrets.iter().for_each(|secret| self.secrets.add(secret));
-        }
-        for reply in &workspace.replies {
-            if let ReplyContent::Data(value) = &reply.content {
-                self.secrets.add_by_name(value);
+        for SavedReply { content, input: _, status: _ } in replies {
+            match content {
+                ReplyContent::Data(value) => self.secrets.add_by_name(value),
+                ReplyContent::Html { text, title: _ } => self.secrets.add_inside(text),
             }
         }
     }
 
+    fn transcript(&mut self, transcript: &Transcript) {
+        let Transcript {
+            outputs,
+            diagnostics,
+            events,
+            panics,
+            input: _,
+            unit: _,
+            commands: _,
+            failures: _,
+            tool: _,
+            provider_versions: _,
+        } = transcript;
+        self.outputs(outputs);
+        let said = diagnostics
+            .iter()
+            .flat_map(|error| [&error.summary, &error.detail])
+            .chain(panics.iter().map(|panic| &panic.message));
+        said.chain(events.iter().filter_map(|event| event.id.as_ref()))
+            .for_each(|text| self.secrets.add_inside(text));
+    }
+
+    fn outputs(&mut self, outputs: &[Output]) {
+        outputs.iter().for_each(|Output { name, sensitive, value }| self.named(name, *sensitive, value));
+    }
+
+    fn stored(&mut self, object: &Object) {
+        let Object { address, attributes, private, deposed: _, place: _, provider: _, tainted: _ } = object;
+        self.object(address, attributes);
+        private.iter().for_each(|private| self.secrets.add_by_name(private));
+    }
+
     fn plan(&mut self, plan: &Plan) {
-        for change in plan.changes.iter().chain(&plan.drift) {
-            self.object(&change.address, &change.before);
-            if !change.after.repeats(&change.before) {
-                self.object(&change.address, &change.after);
+        let Plan {
+            changes,
+            drift,
+            data_sources,
+            refreshed,
+            left_out,
+            outline,
+            variables,
+            outputs,
+            prior_outputs,
+            input: _,
+            form: _,
+            unit: _,
+            tool: _,
+            errored: _,
+            complete: _,
+            deferred: _,
+            excerpt: _,
+            refresh_only: _,
+            relevant_attributes: _,
+        } = plan;
+        for change in changes.iter().chain(drift) {
+            let Change {
+                address,
+                before,
+                after,
+                importing,
+                deposed: _,
+                place: _,
+                provider: _,
+                action: _,
+                create_before_destroy: _,
+                reason: _,
+                previous_address: _,
+                replace_paths: _,
+                partial: _,
+                unindexed: _,
+                inexact: _,
+                changed_unseen: _,
+            } = change;
+            self.object(address, before);
+            if !after.repeats(before) {
+                self.object(address, after);
             }
             self.unmarked_by_author(change);
             // Text shows the id that a secret was imported by, and withholds the secret itself.
-            if let Some(id) = change.importing.as_ref().and_then(|importing| importing.id.as_deref())
+            if let Some(id) = importing.as_ref().and_then(|importing| importing.id.as_deref())
                 && change.before.value().any(&|value| *value == Value::Withheld)
                 && change.before.id() != Some(id)
             {
                 self.secrets.add(id);
             }
         }
-        plan.data_sources
-            .iter()
-            .chain(&plan.refreshed)
-            .for_each(|object| self.object(&object.address, &object.attributes));
-        for output in plan.outputs.iter().chain(&plan.prior_outputs) {
-            self.named(&output.name, output.sensitive, &output.value);
-        }
-        for (name, value) in &plan.variables {
+        data_sources.iter().chain(refreshed).chain(left_out).for_each(|object| self.stored(object));
+        self.outputs(outputs);
+        self.outputs(prior_outputs);
+        outline.iter().for_each(|outline| self.configuration(outline));
+        for (name, value) in variables {
             let declared = plan.outline.as_ref().and_then(|outline| outline.root.variables.get(name));
             self.named(name, declared.is_some_and(|variable| variable.sensitive), value);
         }
@@ -192,11 +315,26 @@ impl Collector<'_> {
     }
 
     fn named(&mut self, name: &str, sensitive: bool, value: &Value) {
-        if sensitive || is_credential_name(name) {
+        if sensitive || (is_credential_name(name) && !self.names_instances(name, value)) {
             self.secrets.add_all(value)
         } else {
             self.secrets.add_by_name(value)
         }
+    }
+
+    fn is_credential(&self, name: &str, written: Option<Value>) -> bool {
+        is_credential_name(name) && !written.is_some_and(|value| self.names_instances(name, &value))
+    }
+
+    /// A list called `secrets` that gives a `for_each` its keys holds their names, which every plan prints.
+    fn names_instances(&self, name: &str, value: &Value) -> bool {
+        let is_key = |text: &Value| {
+            let keys = self.workspace.addresses().flat_map(|address| {
+                address.module().iter().map(|step| step.key.as_ref()).chain([address.key()])
+            });
+            keys.flatten().any(|key| matches!(key, Key::Name(key) if Some(&**key) == text.as_str()))
+        };
+        name.to_lowercase().ends_with("secrets") && value.elements().first().is_some_and(is_key)
     }
 
     fn object(&mut self, address: &Address, attributes: &Attributes) {
@@ -250,7 +388,7 @@ impl Collector<'_> {
                 config,
                 &Scope::default(),
                 &argument.value,
-                sensitive || is_credential_name(name),
+                sensitive || self.is_credential(name, argument.value.constant()),
             );
         }
         for (path, module) in config.modules() {
@@ -259,9 +397,26 @@ impl Collector<'_> {
     }
 
     fn module<'c>(&mut self, config: &'c Configuration, scope: &Scope<'c>, module: &'c Module) {
-        for (name, variable) in &module.variables {
+        let Module {
+            resources,
+            calls,
+            locals,
+            variables,
+            outputs,
+            providers,
+            imports,
+            backend,
+            other_blocks,
+            removed,
+            files: _,
+            required_providers: _,
+            moved: _,
+            incomplete: _,
+        } = module;
+        for (name, variable) in variables {
             let given = config.call(&scope.module).and_then(|call| call.block.body.argument(name));
-            let secret = variable.sensitive || is_credential_name(name);
+            let written = given.or(variable.default.as_ref()).and_then(|argument| argument.value.constant());
+            let secret = variable.sensitive || self.is_credential(name, written);
             variable
                 .default
                 .iter()
@@ -270,10 +425,10 @@ impl Collector<'_> {
                 self.expression(config, &Scope::module_level(caller), &given.value, true);
             }
         }
-        for (name, local) in &module.locals {
-            self.expression(config, scope, &local.value, is_credential_name(name));
+        for (name, local) in locals {
+            self.expression(config, scope, &local.value, self.is_credential(name, local.value.constant()));
         }
-        for (name, output) in &module.outputs {
+        for (name, output) in outputs {
             let constant = matches!(output.value.value.kind, ExprKind::Literal(_));
             self.expression(
                 config,
@@ -282,7 +437,7 @@ impl Collector<'_> {
                 constant && (output.sensitive || is_credential_name(name)),
             );
         }
-        for provider in &module.providers {
+        for provider in providers {
             self.body(
                 config,
                 scope,
@@ -290,14 +445,16 @@ impl Collector<'_> {
                 self.workspace.schemas.providers.get(&provider.block.name),
             );
         }
-        let resources = module
-            .resources
-            .values()
-            .flat_map(|resource| resource.provisioners.iter().chain([&resource.block]));
-        for block in resources.chain(module.calls.values().map(|call| &call.block)) {
+        let resources =
+            resources.values().flat_map(|resource| resource.provisioners.iter().chain([&resource.block]));
+        let others = backend
+            .iter()
+            .chain(other_blocks)
+            .chain(removed.iter().flat_map(|removed| &removed.provisioners));
+        for block in resources.chain(calls.values().map(|call| &call.block)).chain(others) {
             self.body(config, scope, &block.body, None);
         }
-        for import in &module.imports {
+        for import in imports {
             let target =
                 import.to.listed_paths().first().and_then(|to| to.to_string().parse::<Address>().ok());
             // The id of a type that has secrets may be the secret itself.

@@ -43,7 +43,12 @@ fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
 }
 
 /// An id can decode to text by chance, but hardly to text without control characters.
-fn is_script(word: &str) -> bool {
+pub fn is_script(word: &str) -> bool {
+    /// How the base64 of gzip's header starts.
+    const COMPRESSED: &str = "H4sI";
+    if word.starts_with(COMPRESSED) && word.len() >= 24 {
+        return true;
+    }
     // PowerShell's scripts are UTF-16, and so full of zeros.
     let is_legible = |c: char| !c.is_control() || c.is_whitespace() || c == '\0';
     decoded(word).is_some_and(|plain| plain.contains(char::is_whitespace) && plain.chars().all(is_legible))

@@ -26,6 +26,11 @@ impl Masked {
         Self(text.chars().map(spelled).collect())
     }
 
+    /// Keeps a carriage return that ends a line.
+    pub(super) fn with_line_ends(text: &str) -> Self {
+        Self(text.split("\r\n").map(|line| Self::new(line.into()).0).collect::<Vec<_>>().join("\r\n"))
+    }
+
     /// The program's own words, which hold nothing of the user's.
     pub(crate) fn fixed(words: &'static str) -> Self {
         Self(words.into())
@@ -60,7 +65,7 @@ impl Masked {
 /// A stored report was masked when it was written.
 impl<'de> Deserialize<'de> for Masked {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer).map(|text| Self::new(text.into()))
+        String::deserialize(deserializer).map(|text| Self::with_line_ends(&text))
     }
 }
 

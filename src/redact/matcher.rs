@@ -26,19 +26,20 @@ pub struct Matcher {
 impl Matcher {
     pub fn new(secrets: &Set<String>) -> Self {
         let mut matcher = Self { patterns: Map::default(), lengths: Map::default(), spared: Set::default() };
-        for secret in secrets {
-            let plain = spellings(secret).into_iter().map(|pattern| (pattern, false));
-            for (pattern, is_encoded) in plain.chain(base64_fragments(secret).map(|pattern| (pattern, true)))
-            {
-                let Some(start) = pattern.as_bytes().first_chunk() else { continue };
-                let lengths = matcher.lengths.entry(*start).or_default();
-                if !lengths.contains(&pattern.len()) {
-                    lengths.push(pattern.len());
-                }
-                matcher.patterns.insert(pattern.into_bytes().into(), is_encoded);
-            }
-        }
+        secrets.iter().for_each(|secret| matcher.add(secret));
         matcher
+    }
+
+    pub fn add(&mut self, secret: &str) {
+        let plain = spellings(secret).into_iter().map(|pattern| (pattern, false));
+        for (pattern, is_encoded) in plain.chain(base64_fragments(secret).map(|pattern| (pattern, true))) {
+            let Some(start) = pattern.as_bytes().first_chunk() else { continue };
+            let lengths = self.lengths.entry(*start).or_default();
+            if !lengths.contains(&pattern.len()) {
+                lengths.push(pattern.len());
+            }
+            self.patterns.insert(pattern.into_bytes().into(), is_encoded);
+        }
     }
 
     /// Keeps this name readable in prose and source text.

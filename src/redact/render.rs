@@ -13,6 +13,8 @@ const WIDTH: usize = 100;
 /// Characters kept on each side of the place where two long strings differ.
 const CONTEXT: usize = 24;
 const MOST_LINES: usize = 4;
+/// Comparing line by line takes time that grows with the square of the length.
+const LONGEST_DIFFED: usize = 200_000;
 
 impl Redactor {
     /// One text for each of `values`, which are views of `path`.
@@ -28,19 +30,28 @@ impl Redactor {
             .collect();
         let texts = match documents.filter(|documents| documents.iter().any(|other| *other != documents[0])) {
             Some(documents) => {
-                narrowed(&documents).iter().map(|text| format!("jsonencode({text})")).collect()
+                narrowed(&documents, true).iter().map(|text| format!("jsonencode({text})")).collect()
             }
-            None => narrowed(&masked),
+            None => narrowed(&masked, false),
         };
         texts.into_iter().map(|text| Masked::new(text.into()).head(2 * WIDTH)).collect()
     }
 }
 
-/// Each value as HCL, without the parts that all of them share where it is long.
-fn narrowed(values: &[Value]) -> Vec<String> {
+/// A script or a document. No list of patterns finds every credential in one, so little of it is printed.
+fn is_document(text: &str) -> bool {
+    text.trim().contains('\n')
+        || (text.len() > WIDTH && text.contains(char::is_whitespace))
+        || (text.starts_with(['{', '[']) && text.contains("\":"))
+}
+
+/// Each value as HCL, without the parts that all of them share where it is long, a document, or inside one.
+fn narrowed(values: &[Value], in_document: bool) -> Vec<String> {
     let whole: Vec<String> = values.iter().map(written).collect();
+    let has_document =
+        in_document || values.iter().any(|value| value.any(&|part| part.as_str().is_some_and(is_document)));
     if values.iter().any(Value::is_empty)
-        || whole.iter().all(|text| text.chars().count() <= WIDTH)
+        || (!has_document && whole.iter().all(|text| text.chars().count() <= WIDTH))
         || values.iter().all(|value| *value == values[0])
     {
         return whole;
@@ -53,7 +64,7 @@ fn narrowed(values: &[Value]) -> Vec<String> {
         if inner.iter().any(|other| *other != inner[0]) {
             parts
                 .iter_mut()
-                .zip(narrowed(&inner))
+                .zip(narrowed(&inner, in_document))
                 .for_each(|(parts, text)| parts.push(format!("{lead}{text}")));
         }
     };
@@ -98,9 +109,9 @@ fn narrowed(values: &[Value]) -> Vec<String> {
 fn differing_text(strings: &[&str]) -> Vec<String> {
     if let [old, new] = strings
         && old.lines().nth(2).is_some()
+        && old.len() + new.len() < LONGEST_DIFFED
     {
-        let diff =
-            TextDiff::configure().timeout(std::time::Duration::from_millis(200)).diff_lines(*old, *new);
+        let diff = TextDiff::from_lines(*old, *new);
         let changed: Vec<_> = diff.ops().iter().filter(|op| op.tag() != DiffTag::Equal).collect();
         if changed.len() > 1 {
             let side = |text: &str, lines: BTreeSet<usize>| {
@@ -123,7 +134,12 @@ fn differing_text(strings: &[&str]) -> Vec<String> {
     let from_end = |text: &[char], back: usize| text[text.len() - back];
     let tail = (1..=shortest - lead)
         .take_while(|&back| all.iter().all(|text| from_end(text, back) == from_end(&all[0], back)));
-    let (start, tail) = (lead.saturating_sub(CONTEXT), tail.count().saturating_sub(CONTEXT));
+    let tail = tail.count();
+    // The lines around the one that differs are no help, and may hold anything.
+    let on_its_line =
+        |around: &mut dyn Iterator<Item = &char>| around.take(CONTEXT).take_while(|c| **c != '\n').count();
+    let start = lead - on_its_line(&mut all[0][..lead].iter().rev());
+    let tail = tail - on_its_line(&mut all[0][all[0].len() - tail..].iter());
     let dots = |cut: usize| if cut > 0 { "…" } else { "" };
     let part = |text: &Vec<char>| quote(&text[start..text.len() - tail].iter().collect::<String>());
     all.iter().map(|text| [dots(start), &part(text), dots(tail)].concat()).collect()
@@ -138,6 +154,10 @@ fn written(value: &Value) -> String {
         Value::Null => "null".into(),
         Value::Unknown => "(known after apply)".into(),
         Value::Withheld => MASK.into(),
+        Value::String(text) if is_document(text) => match text.lines().count() {
+            1 => format!("(a text of {} characters)", text.chars().count()),
+            lines => format!("(a text of {lines} lines)"),
+        },
         Value::String(text) => quote(text),
         Value::Bool(_) | Value::Number(_) => value.scalar_text().unwrap_or_default().into(),
         Value::List(elements) => format!("[{}]", elements.iter().map(written).collect::<Vec<_>>().join(", ")),

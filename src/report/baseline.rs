@@ -29,7 +29,9 @@ pub fn compare(report: &mut Report, input: Masked, mut earlier: Report) {
     open.extend(earlier.baseline.into_iter().flat_map(|baseline| baseline.unchecked));
     let known: Map<Identity, &Finding> = open.iter().map(|finding| (identity(finding), finding)).collect();
     for finding in &mut report.findings {
-        let is_known = known.get(&identity(finding)).is_some_and(|then| shows_no_more(finding, then));
+        let is_known = known
+            .get(&identity(finding))
+            .is_some_and(|then| shows_no_more(finding, then, !earlier.values_withheld));
         finding.novelty = Some(if is_known { Novelty::Unchanged } else { Novelty::New });
     }
     let present: Set<Identity> = report.findings.iter().map(identity).collect();
@@ -41,10 +43,10 @@ pub fn compare(report: &mut Report, input: Masked, mut earlier: Report) {
 }
 
 /// An object that has drifted further is news.
-fn shows_no_more(now: &Finding, then: &Finding) -> bool {
+fn shows_no_more(now: &Finding, then: &Finding, has_values: bool) -> bool {
     now.severity <= then.severity
         && now.paths.iter().all(|path| then.paths.contains(path))
-        && values(now).is_subset(&values(then))
+        && (!has_values || values(now).is_subset(&values(then)))
 }
 
 /// Each changed value with its views, without the index of an element, which shifts.

@@ -136,7 +136,9 @@ impl<'w> Publisher<'w> {
             RemedyKind::Command(words) => {
                 // Quoting can split a secret, so each word is masked first.
                 let words: Vec<Masked> = words.iter().map(|word| self.redactor.text(word)).collect();
-                Some(self.redactor.text(&command_line(words.iter().map(Masked::as_str))))
+                Some(self.redactor.text(&command_line(
+                    [self.context.workspace.command()].into_iter().chain(words.iter().map(Masked::as_str)),
+                )))
             }
             _ => None,
         };

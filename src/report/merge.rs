@@ -106,6 +106,7 @@ fn absorb(merged: &mut Report, report: Report) {
     merged.findings.extend(report.findings);
     merged.notices.extend(report.notices);
     merged.run_failed |= report.run_failed;
+    merged.values_withheld |= report.values_withheld;
     report.noise.into_iter().for_each(|noise| add_noise(&mut merged.noise, noise));
     match (&mut merged.baseline, report.baseline) {
         (Some(all), Some(more)) => {
@@ -122,6 +123,7 @@ fn absorb(merged: &mut Report, report: Report) {
             all.remarks.extend(more.remarks);
             all.allow.extend(more.allow);
             all.waivers.extend(more.waivers);
+            all.also_approved.extend(more.also_approved);
         }
         (all, more) => *all = all.take().or(more),
     }

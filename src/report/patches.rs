@@ -3,11 +3,11 @@
 use super::Finding;
 use crate::fix::text::{apply, diff};
 use crate::fix::{Fix, Proposals};
-use crate::model::config::{Configuration, SourceFile};
+use crate::model::config::Configuration;
 use crate::model::{self, Remedy, RemedyKind};
 use crate::redact::{Masked, Redactor};
 use crate::support::english::listed;
-use crate::support::paths::portable;
+use crate::support::paths::from_here;
 
 /// Each patch costs a pass over its files, so a report stops making them after this many bytes.
 const SOURCE_BUDGET: usize = 2 << 20;
@@ -51,9 +51,8 @@ fn advice_as_patched(remedy: &Remedy, fix: &Fix) -> Option<String> {
 fn patch(fix: &Fix, config: &Configuration, redactor: &Redactor, spent: &mut usize) -> Option<Masked> {
     let files = apply(config, fix.edits())?;
     *spent += files.iter().map(|file| file.text.len()).sum::<usize>();
-    let diffs = files.iter().map(|file| diff::unified(file, &redactor.text(&portable(&file.path)), redactor));
-    let text = diffs.collect::<Option<String>>()?.replace("\r\n", "\n");
-    // The diff has no line with a secret, and masking it as prose would spoil `password = var.x`.
-    let length = text.len();
-    Some(redactor.source(&SourceFile { path: Default::default(), text, editable: false }, &[], 0..length))
+    let diffs =
+        files.iter().map(|file| diff::unified(file, &redactor.text(&from_here(&file.path)), redactor));
+    let text = diffs.collect::<Option<String>>()?;
+    Some(Redactor::patch(text))
 }

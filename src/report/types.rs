@@ -36,6 +36,9 @@ pub struct Report {
     /// A run in the inputs ended in an error of no known kind, which a notice quotes.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub run_failed: bool,
+    /// It was made with `--no-values`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub values_withheld: bool,
     /// The differences that `drift` did not report, by kind.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub noise: Vec<Noise>,
@@ -62,6 +65,9 @@ pub struct Verdict {
     pub allow: Vec<Masked>,
     /// The same as tables for the settings file.
     pub waivers: Vec<Masked>,
+    /// Which objects with data those approvals cover beside the ones that they name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also_approved: Vec<Masked>,
 }
 
 /// What `check` decided about one finding.
@@ -203,7 +209,7 @@ pub struct Location {
     pub column: usize,
     /// Just past the end.
     pub end_column: usize,
-    /// The source line in three parts: before the place, the place, and after it.
+    /// The source line in three parts: before the place, the place, and after it. All are empty under `--no-values`.
     pub source: [Masked; 3],
     pub label: Option<Masked>,
 }
@@ -285,6 +291,12 @@ impl Finding {
     /// Whether the plan destroys the object.
     pub fn destroys(&self) -> bool {
         matches!(self.action, Some(PlannedAction::Replace | PlannedAction::Delete))
+    }
+}
+
+impl Location {
+    pub(crate) fn shows_source(&self) -> bool {
+        self.source.iter().any(|part| !part.is_empty())
     }
 }
 

@@ -4,7 +4,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::plans::{assert_ends, change, check, plan, replaced, unchanged};
+use crate::plans::{change, check, plan, replaced, unchanged};
 use crate::support::{folder_with, run_in, testdata};
 
 const VPC: &str = "module.network.aws_vpc.this";
@@ -56,7 +56,7 @@ fn following(source: &str, head: Value, own_cause: bool) -> Value {
 
 #[test]
 fn a_plan_that_destroys_nothing_passes() {
-    assert_ends(&check(&plan(&[unchanged("acme_disk.a")]), "", &[]), 0, "Check passed");
+    check(&plan(&[unchanged("acme_disk.a")]), "", &[]).ends(0, "Check passed");
 }
 
 #[test]
@@ -94,8 +94,8 @@ fn a_data_source_can_be_the_approved_root() {
     read["change"]["after_unknown"] = json!({"id": true});
     read["action_reason"] = json!("read_because_dependency_pending");
     let plan = following("data.acme_image.x", read, false);
-    assert_ends(&check(&plan, "", &[]), 1, "--allow data.acme_image.x");
-    assert_ends(&check(&plan, "", &["--allow", "data.acme_image.x"]), 0, "approved by");
+    check(&plan, "", &[]).ends(1, "--allow data.acme_image.x");
+    check(&plan, "", &["--allow", "data.acme_image.x"]).ends(0, "approved by");
 }
 
 #[test]
@@ -104,7 +104,7 @@ fn the_printed_waivers_and_flags_pass_when_pasted() {
     let plan = plan(&addresses.map(replaced));
     let text = check(&plan, "", &[]).stdout;
     let waivers = &text[text.find("[[waiver]]").unwrap()..text.find("Read:").unwrap()];
-    assert_ends(&check(&plan, waivers, &[]), 0, "Check passed");
+    check(&plan, waivers, &[]).ends(0, "Check passed");
     if cfg!(unix) {
         let flags = text[text.find("--allow").unwrap()..].split("\n\n").next().unwrap();
         let folder = folder_with(&[("plan.json", plan.to_string())]);
@@ -120,7 +120,7 @@ fn an_allow_names_no_more_than_it_says() {
         plan(&[r#"acme_record.r["*.example.com"]"#, r#"acme_record.r["www.example.com"]"#].map(replaced));
     assert_eq!(check(&plan, "", &["--allow", r#"acme_record.r["*.example.com"]"#]).code, 1);
     assert_eq!(check(&plan, "", &["--allow", r#"acme_record.r["*.com"]"#]).code, 0);
-    assert_ends(&check(&plan, "", &["--allow", "acme_record.typo"]), 1, "matches no finding");
+    check(&plan, "", &["--allow", "acme_record.typo"]).ends(1, "matches no finding");
 }
 
 #[test]
@@ -158,15 +158,15 @@ fn nothing_passes_a_failed_deferred_or_unaccounted_plan() {
         old(&[]),
     ] {
         let run = check(&plan, LENIENT, &["--allow", "*", "--allow-partial", "--address", "acme_disk.a"]);
-        assert_ends(&run, 1, "blocked:");
+        run.ends(1, "blocked:");
     }
 }
 
 #[test]
 fn allow_partial_accepts_a_targeted_plan_but_not_what_it_destroys() {
     let targeted = |change| with(plan(&[change]), json!({"complete": false}));
-    assert_ends(&check(&targeted(unchanged("acme_disk.a")), LENIENT, &[]), 1, "--allow-partial");
-    assert_ends(&check(&targeted(unchanged("acme_disk.a")), "", &["--allow-partial"]), 0, "was not checked");
+    check(&targeted(unchanged("acme_disk.a")), LENIENT, &[]).ends(1, "--allow-partial");
+    check(&targeted(unchanged("acme_disk.a")), "", &["--allow-partial"]).ends(0, "was not checked");
     assert_eq!(check(&targeted(replaced("acme_disk.a")), "", &["--allow-partial"]).code, 1);
 }
 
@@ -177,7 +177,7 @@ fn an_excerpt_never_passes() {
     let folder = folder_with(&[("whole", whole), ("cut", PLAN_TEXT.into()), ("miscounted", miscounted)]);
     assert_eq!(run_in(folder.path(), &["check", "whole"]).code, 0);
     for name in ["cut", "miscounted"] {
-        assert_ends(&run_in(folder.path(), &["check", name, "--allow-partial"]), 1, "only a part of a plan");
+        run_in(folder.path(), &["check", name, "--allow-partial"]).ends(1, "only a part of a plan");
     }
 }
 
@@ -208,7 +208,7 @@ fn what_is_no_plan_or_cannot_be_read_is_exit_2() {
         ("plan.json other", "does not belong"),
     ] {
         let arguments: Vec<&str> = ["check"].into_iter().chain(inputs.split(' ')).collect();
-        assert_ends(&run_in(folder.path(), &arguments), 2, words);
+        run_in(folder.path(), &arguments).ends(2, words);
     }
 }
 
@@ -220,12 +220,8 @@ fn a_run_whose_planning_failed_fails_with_or_without_an_older_plan() {
         ("failed", failed.into()),
         ("plan.json", plan(&[unchanged("acme_disk.a")]).to_string()),
     ]);
-    assert_ends(&run_in(folder.path(), &["check", "failed", "--allow-partial"]), 1, "planning failed");
-    assert_ends(
-        &run_in(folder.path(), &["check", "failed", "plan.json", "--allow-partial"]),
-        1,
-        "planning failed",
-    );
+    run_in(folder.path(), &["check", "failed", "--allow-partial"]).ends(1, "planning failed");
+    run_in(folder.path(), &["check", "failed", "plan.json", "--allow-partial"]).ends(1, "planning failed");
 }
 
 #[test]
@@ -235,17 +231,17 @@ fn an_error_of_no_known_kind_does_not_pass() {
         ("applied", applied.into()),
         ("plan.json", plan(&[unchanged("acme_disk.a")]).to_string()),
     ]);
-    assert_ends(&run_in(folder.path(), &["check", "plan.json", "applied"]), 1, "ended in an error");
+    run_in(folder.path(), &["check", "plan.json", "applied"]).ends(1, "ended in an error");
 }
 
 #[test]
 fn address_narrows_the_gate_but_hides_no_blocker() {
     let plan = plan(&[unchanged("acme_disk.a"), replaced("acme_disk.b")]);
     let narrowed = |settings| check(&plan, settings, &["--address", "acme_disk.a"]);
-    assert_ends(&narrowed(""), 0, "leaves 1 of the plan's destructions unchecked");
-    assert_ends(&narrowed("max_destroyed = 0"), 1, "max_destroyed");
-    assert_ends(&narrowed("protected.addresses = ['acme_disk.b']"), 1, "is protected");
-    assert_ends(&check(&plan, "", &["--address", "acme_disk.typo"]), 1, "matches nothing");
+    narrowed("").ends(0, "leaves 1 of the plan's destructions unchecked");
+    narrowed("max_destroyed = 0").ends(1, "max_destroyed");
+    narrowed("protected.addresses = ['acme_disk.b']").ends(1, "is protected");
+    check(&plan, "", &["--address", "acme_disk.typo"]).ends(1, "matches nothing");
 }
 
 #[test]
@@ -257,7 +253,7 @@ fn one_failing_workspace_fails_the_run() {
         std::fs::write(folder.path().join("tfsleuth.toml"), waiver).unwrap();
         run_in(folder.path(), &["check", "a.json", "b.json"])
     };
-    assert_ends(&with_waiver("a.*"), 1, "workspace = \"b.json\"");
+    with_waiver("a.*").ends(1, "workspace = \"b.json\"");
     assert_eq!(with_waiver("b.*").code, 0);
 }
 
@@ -300,5 +296,5 @@ fn a_plan_that_is_read_in_halves_is_read_whole() {
         change
     };
     let changes = ["x_vm.a", "x_vm.b", "x_vm.c"].map(replaced).map(padded);
-    assert_ends(&check(&plan(&changes), "", &[]), 1, "3 objects will be destroyed");
+    check(&plan(&changes), "", &[]).ends(1, "3 objects will be destroyed");
 }

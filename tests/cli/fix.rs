@@ -214,7 +214,7 @@ fn a_module_that_is_called_twice_is_not_edited_for_one_call() {
     let changes = [change, unchanged("module.y.t_vm.a", json!({"zone": "z1"}))];
     let literal = Stack::new(&[("main.tf", main), ("m/main.tf", &vm("  zone = \"z1\"\n"))], &changes);
     assert_eq!(
-        literal.written(&[], "main.tf"),
+        literal.written(&["--unsafe"], "main.tf"),
         main.replacen("\"./m\"\n", "\"./m\"\n  a_zone = \"Z1\"\n", 1)
     );
     assert_eq!(
@@ -227,7 +227,7 @@ fn a_module_that_is_called_twice_is_not_edited_for_one_call() {
     let module = vm("  zone = var.zone\n") + "variable \"zone\" { default = \"z1\" }\n";
     let by_input = Stack::new(&[("main.tf", main), ("m/main.tf", &module)], &changes);
     assert_eq!(
-        by_input.written(&[], "main.tf"),
+        by_input.written(&["--unsafe"], "main.tf"),
         main.replacen("\"./m\"\n", "\"./m\"\n  zone   = \"Z1\"\n", 1)
     );
 }
@@ -248,7 +248,7 @@ fn the_right_block_of_a_set_is_found_by_its_values() {
         |device: &str, kind: &str| format!("  disk {{\n    device = {device}\n    kind   = {kind}\n  }}\n");
     let main = vm(&(block("\"b\"", "\"hdd\"") + &block("\"a\"", "\"ssd\"")));
     assert_eq!(
-        Stack::new(&[("main.tf", &main)], &change).written(&[], "main.tf"),
+        Stack::new(&[("main.tf", &main)], &change).written(&["--unsafe"], "main.tf"),
         main.replace("ssd", "SSD")
     );
 
@@ -256,7 +256,7 @@ fn the_right_block_of_a_set_is_found_by_its_values() {
     let main =
         vm(&format!("  dynamic \"disk\" {{\n  for_each = {{ b = \"hdd\", a = \"ssd\" }}\n{content}  }}\n"));
     assert_eq!(
-        Stack::new(&[("main.tf", &main)], &change).written(&[], "main.tf"),
+        Stack::new(&[("main.tf", &main)], &change).written(&["--unsafe"], "main.tf"),
         main.replace("ssd", "SSD")
     );
 }
@@ -397,6 +397,6 @@ fn only_the_piece_of_a_template_that_differs_is_edited() {
         let change = replaced("t_vm.a", json!({"name": real}), json!({"name": "prod-db"}));
         let plan = json!({"resource_changes": [change], "variables": {"env": {"value": "prod"}}});
         let stack = Stack::with_plan(&[("main.tf", &main), ("terraform.tfvars", "env = \"prod\"\n")], plan);
-        assert_eq!(stack.written(&[], file), expected);
+        assert_eq!(stack.written(&["--unsafe"], file), expected);
     }
 }

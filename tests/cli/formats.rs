@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::plans::{assert_ends, change, check, plan, replaced};
+use crate::plans::{change, check, plan, replaced};
 use crate::support::{folder_with, run_in, testdata};
 
 const MARKUP: &str = "<img src=x onerror=alert(1)></details></summary>]]> [a](http://evil.test) @all | ``` ` **b** \
@@ -130,7 +130,7 @@ fn one_run_writes_every_format_beside_the_text() {
     let also: Vec<String> = formats().iter().map(|format| format!("--also={format}=out.{format}")).collect();
     let arguments: Vec<&str> =
         ["check", "plan.json"].into_iter().chain(also.iter().map(String::as_str)).collect();
-    assert_ends(&run_in(&module, &arguments), 1, "Check FAILED");
+    run_in(&module, &arguments).ends(1, "Check FAILED");
     for format in formats() {
         let written = std::fs::read_to_string(module.join(format!("out.{format}"))).unwrap();
         assert_eq!(written, run_in(&module, &["check", "plan.json", "--format", &format]).stdout);
@@ -146,7 +146,7 @@ fn a_report_that_cannot_be_written_is_exit_2_and_harms_no_input() {
         (&["--also", "json=no/such/folder"], "cannot be written"),
         (&["--also", "yaml=x"], "the formats are"),
     ] {
-        assert_ends(&check(&plan(&[]), "", arguments), 2, words);
+        check(&plan(&[]), "", arguments).ends(2, words);
     }
 }
 
@@ -187,7 +187,7 @@ fn every_result_has_a_place_from_the_root_of_the_repository() {
     assert_eq!(issue("removed-from-config")["location"]["path"], "live/a b,c/plan.json");
     assert_eq!([&issue("gate")["severity"], &issue("removed-from-config")["severity"]], ["blocker", "info"]);
 
-    assert_ends(&run("github"), 1, "::error file=live/a b%2Cc/main.tf,line=2,");
+    run("github").ends(1, "::error file=live/a b%2Cc/main.tf,line=2,");
     let junit = run("junit").stdout;
     let xml = roxmltree::Document::parse(&junit).unwrap();
     let count = |tag: &str| xml.descendants().filter(|node| node.has_tag_name(tag)).count();

@@ -2,6 +2,7 @@
 // The helpers of tests may panic too, and clippy exempts only the tests themselves.
 #![allow(clippy::unwrap_used)]
 
+mod accounting;
 mod action;
 mod check;
 mod docs;
@@ -10,14 +11,17 @@ mod estate;
 mod explain;
 mod fix;
 mod formats;
+mod growth;
 mod html;
 mod inputs;
 mod layers;
 mod lookalikes;
 mod masking;
+mod pastes;
 mod plans;
 mod replies;
 mod runs;
+mod safety;
 mod settings;
 mod sketch;
 mod support;

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::sketch::Plan;
+use crate::sketch::{Plan, UNKNOWN};
+use crate::support::{FORMATS, run_fault};
 
 fn output(plan: &Plan) -> String {
     [plan.run(&[]), plan.run(&["--format", "json"])].map(|run| run.stdout + &run.stderr).concat()
@@ -24,7 +25,8 @@ fn an_unmarked_copy_is_masked_in_any_encoding() {
     {
         let shown = output(&with_copy("Tr0ub4dor&3", json!(copy)));
         assert!(!shown.contains("Tr0ub4dor") && !shown.contains("VHIwdWI0"), "{shown}");
-        assert!(shown.contains("plain-old"));
+        // The old value stood where the secret stands now, so it is taken for the one before it.
+        assert!(shown.contains("x_vm.a") && !shown.contains("plain-old"), "{shown}");
     }
 }
 
@@ -89,4 +91,60 @@ fn a_short_secret_is_masked_where_it_is_copied_whole_or_unmarked_on_purpose() {
     let plan = Plan::default().replace("x_vm.a", &["v"], json!({"v": "0ld1"}), json!({"v": "7f3q"}));
     let shown = output(&plan.file("main.tf", config));
     assert!(!shown.contains("0ld1") && !shown.contains("7f3q"), "{shown}");
+}
+
+/// The inputs in `testdata/faults` spell each secret with this in it.
+const PLANTED: &str = "Kw7p";
+
+#[test]
+fn no_format_shows_a_secret_in_any_of_its_forms() {
+    for (fault, inputs, shown, secret) in [
+        ("authorization-header", "plan.json", "random_pet.bearer", PLANTED),
+        ("backend-block", "plan.json .", "x_vm.a", "kept-in-vault"),
+        ("ecs-environment", "plan.json", "aws_ecs_task_definition", PLANTED),
+        ("gzip-cloud-init", "plan.json", "random_pet.gz", "H4sI"),
+        ("left-out-of-plan", "errored.json", "x_vm.a", "kept-in-vault"),
+        ("manifest-and-argv", "plan.json", "kubernetes_manifest", "WnFtYW5pZmVzdDl4"),
+        ("manifest-and-argv", "plan.json", "docker_container", "Zqargv"),
+        ("old-value", "plan.json", "random_pet.named", PLANTED),
+        ("telling-names", "plan.json", "random_pet.key", PLANTED),
+        ("urls-and-commands", "plan.json", "random_pet.curlu", PLANTED),
+        ("yaml-forms", "plan.json", "random_pet.yaml", PLANTED),
+    ] {
+        for format in FORMATS {
+            run_fault(&format!("secret-{fault}"), &format!("--format {format} {inputs}"))
+                .ends(0, shown)
+                .lacks(secret);
+        }
+    }
+}
+
+#[test]
+fn the_names_of_secrets_stay_readable_as_instance_keys() {
+    run_fault("secret-overmask-instance-keys", "check plan.json .").ends(1, r#"["billing-database"]'"#);
+}
+
+#[test]
+fn of_a_script_only_the_line_that_differs_is_shown() {
+    let script = |port: u8| json!({"v": format!("#!/bin/sh\nunlock h1dden\nlisten {port}\n")});
+    Plan::default().replace("x_vm.a", &["v"], script(1), script(2)).run(&[]).says("listen 2").lacks("h1dden");
+    let unknown = Plan::default().replace("x_vm.a", &["v"], script(1), json!({"v": UNKNOWN}));
+    unknown.run(&[]).says("(a text of 3 lines)").lacks("listen");
+}
+
+#[test]
+fn no_values_leaves_the_place_and_the_cause_in_every_format() {
+    let plan = Plan::default()
+        .replace("x_vm.a", &["zone"], json!({"zone": "north-1"}), json!({"zone": "NORTH-1"}))
+        .file("main.tf", "resource \"x_vm\" \"a\" {\n  zone = \"NORTH-1\" # a remark\n}\n");
+    for format in FORMATS {
+        plan.run(&["--format", format]).says("north-1");
+        plan.run(&["--format", format, "--no-values"])
+            .says("equivalent-value")
+            .says("main.tf")
+            .lacks("north-1")
+            .lacks("NORTH")
+            .lacks("a remark");
+    }
+    plan.file("tfsleuth.toml", "no_values = true").run(&[]).says("(not shown)").lacks("north-1");
 }

@@ -37,14 +37,3 @@ pub fn check(plan: &Value, settings: &str, arguments: &[&str]) -> Run {
     let folder = folder_with(&[("plan.json", plan.to_string()), ("tfsleuth.toml", settings.into())]);
     run_in(folder.path(), &[&["check", "plan.json"], arguments].concat())
 }
-
-/// Asserts the exit code, and that the run said this on either stream.
-#[track_caller]
-pub fn assert_ends(run: &Run, code: i32, words: &str) {
-    let said = format!("{}{}", run.stdout, run.stderr);
-    assert!(
-        run.code == code && said.contains(words),
-        "wanted {code} and {words:?}, got {}:\n{said}",
-        run.code
-    );
-}

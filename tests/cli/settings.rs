@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::plans::{assert_ends, change, check, plan, replaced, unchanged};
+use crate::plans::{change, check, plan, replaced, unchanged};
 use crate::support::{folder_with, run_in};
 
 fn one_replacement() -> Value {
@@ -31,7 +31,7 @@ fn settings_are_found_upwards_and_their_packs_are_beside_them() {
     assert_eq!(report["findings"][0]["severity"], "warning");
     assert_eq!(run_in(&app, &["check", "plan.json"]).code, 0);
     assert_eq!(run_in(&app, &["check", "plan.json", "--config", "none.toml"]).code, 1);
-    assert_ends(&run_in(&app, &["check", "plan.json", "--config", "gone.toml"]), 2, "gone.toml");
+    run_in(&app, &["check", "plan.json", "--config", "gone.toml"]).ends(2, "gone.toml");
 }
 
 #[test]
@@ -52,18 +52,18 @@ fn a_fault_in_the_settings_is_an_error_with_its_line() {
             "tfsleuth.toml:3: `a..b` is not an attribute path",
         ),
     ] {
-        assert_ends(&check(&one_replacement(), settings, &[]), 2, words);
+        check(&one_replacement(), settings, &[]).ends(2, words);
     }
 }
 
 #[test]
 fn a_waiver_holds_for_its_cause_until_it_expires() {
     let run = |more: &str| check(&one_replacement(), &waiver(more), &[]);
-    assert_ends(&run(""), 0, "approved by the waiver at tfsleuth.toml:2: it is a cache");
+    run("").ends(0, "approved by the waiver at tfsleuth.toml:2: it is a cache");
     assert_eq!(run("cause = 'config-change'\nexpires = 9999-12-31").code, 0);
-    assert_ends(&run("cause = 'tainted'"), 1, "matches no finding");
-    assert_ends(&run("expires = '2020-01-31'"), 1, "expired on 2020-01-31");
-    assert_ends(&check(&plan(&[replaced("acme_disk.a0")]), &waiver(""), &[]), 1, "matches no finding");
+    run("cause = 'tainted'").ends(1, "matches no finding");
+    run("expires = '2020-01-31'").ends(1, "expired on 2020-01-31");
+    check(&plan(&[replaced("acme_disk.a0")]), &waiver(""), &[]).ends(1, "matches no finding");
 }
 
 #[test]
@@ -86,11 +86,11 @@ fn no_approval_outranks_protection_or_the_cap() {
         (plan(&[moved]), "protected.addresses = ['acme_disk.old']", "`acme_disk.new` is protected"),
         (one_replacement(), "max_destroyed = 0", "the plan destroys 1, and `max_destroyed`"),
     ] {
-        assert_ends(&check(&plan, &(settings.to_owned() + &waiver("")), &["--allow", "*"]), 1, words);
+        check(&plan, &(settings.to_owned() + &waiver("")), &["--allow", "*"]).ends(1, words);
     }
     assert_eq!(check(&one_replacement(), "max_destroyed = 1", &["--allow", "*"]).code, 0);
     let typo = check(&plan(&[unchanged("acme_disk.a")]), "protected.addresses = ['acme_dsk.a']", &[]);
-    assert_ends(&typo, 0, "the protected address `acme_dsk.a` matches nothing");
+    typo.ends(0, "the protected address `acme_dsk.a` matches nothing");
 }
 
 #[test]
@@ -117,7 +117,7 @@ fn the_example_in_the_docs_is_accepted_by_the_program_and_the_schema() {
     let example = docs.split("```toml\n").nth(1).unwrap().split("```").next().unwrap();
     let without_packs: String =
         example.split_inclusive('\n').filter(|line| !line.starts_with("packs")).collect();
-    assert_ends(&check(&plan(&[]), &without_packs, &[]), 0, "Check passed");
+    check(&plan(&[]), &without_packs, &[]).ends(0, "Check passed");
     let schema = run_in(Path::new("."), &["schema", "settings"]).json();
     let settings: Value = serde_json::to_value(example.parse::<toml::Table>().unwrap()).unwrap();
     jsonschema::validate(&schema, &settings).unwrap();

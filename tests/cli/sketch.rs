@@ -101,6 +101,13 @@ impl Plan {
 
     /// Runs in a folder that has `plan.json` and the files; a configuration there is picked up.
     pub fn run(&self, arguments: &[&str]) -> Run {
+        let run = self.try_run(arguments);
+        assert_eq!(run.code, 0, "{}", run.stderr);
+        run
+    }
+
+    /// The same, whatever the exit code.
+    pub fn try_run(&self, arguments: &[&str]) -> Run {
         let mut plan = json!({
             "format_version": "1.2", "errored": false, "resource_changes": self.changes, "resource_drift": self.drift,
             "prior_state": {"values": {"root_module": {"resources": self.data}}}, "relevant_attributes": self.relevant,
@@ -109,9 +116,7 @@ impl Plan {
             plan["configuration"] = json!({"root_module": {"resources": self.outline}});
         }
         let files = [&self.files[..], &[("plan.json", plan.to_string())]].concat();
-        let run = run_in(folder_with(&files).path(), &[arguments, &["plan.json"]].concat());
-        assert_eq!(run.code, 0, "{}", run.stderr);
-        run
+        run_in(folder_with(&files).path(), &[arguments, &["plan.json"]].concat())
     }
 
     /// Each error and warning as `ADDRESS CAUSE PATHS`, then `<- ROOT` or `-> TO` where it has one.

@@ -58,3 +58,56 @@ impl Run {
         causes
     }
 }
+
+/// Runs a command line, whose words hold no spaces, in a folder of `testdata/faults`.
+pub fn run_fault(name: &str, line: &str) -> Run {
+    run_in(&testdata("faults").join(name), &line.split(' ').collect::<Vec<_>>())
+}
+
+/// A scratch copy of a folder of `testdata`.
+pub fn copy_of(path: &str) -> tempfile::TempDir {
+    let top = testdata(path);
+    let entries =
+        walkdir::WalkDir::new(&top).into_iter().map(|entry| entry.expect("it can be listed").into_path());
+    let read = |file: PathBuf| {
+        let name = file.strip_prefix(&top).expect("it lies below").to_string_lossy().into_owned();
+        (name, std::fs::read(file).expect("it can be read"))
+    };
+    let files: Vec<_> = entries.filter(|entry| entry.is_file()).map(read).collect();
+    folder_with(&files.iter().map(|(name, bytes)| (name.as_str(), bytes)).collect::<Vec<_>>())
+}
+
+impl Run {
+    fn said(&self) -> String {
+        format!("{}{}", self.stdout, self.stderr)
+    }
+
+    /// Asserts the exit code, and that the run said this on either stream, wherever its lines break.
+    #[track_caller]
+    pub fn ends(&self, code: i32, words: &str) -> &Self {
+        assert_eq!(self.code, code, "{}", self.said());
+        self.says(words)
+    }
+
+    #[track_caller]
+    pub fn says(&self, words: &str) -> &Self {
+        assert!(unwrapped(&self.said()).contains(&unwrapped(words)), "wanted {words:?} in:\n{}", self.said());
+        self
+    }
+
+    #[track_caller]
+    pub fn lacks(&self, words: &str) -> &Self {
+        assert!(
+            !unwrapped(&self.said()).contains(&unwrapped(words)),
+            "wanted no {words:?} in:\n{}",
+            self.said()
+        );
+        self
+    }
+}
+
+fn unwrapped(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+pub const FORMATS: [&str; 8] = ["text", "json", "markdown", "html", "sarif", "junit", "github", "gitlab"];

@@ -2,20 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::DriftArgs;
-use super::discover::Unit;
-use super::process::Interrupt;
-use super::recognise::Kind;
 use super::refresh::Refresher;
 use crate::cli::analysis::{Analysis, UNMATCHED};
 use crate::cli::args::InputArgs;
+use crate::cli::discover::{Kind, Unit};
 use crate::cli::load::Loader;
+use crate::cli::process::Interrupt;
 use crate::cli::settings::Setup;
 use crate::model::{Cause, Confidence, Document, Finding, Map, Severity};
 use crate::report::{Command, Masked, Part};
@@ -102,7 +100,7 @@ impl Survey<'_> {
         let args = InputArgs { paths: unit.root.iter().cloned().collect(), ..self.inputs.clone() };
         let mut loader = Loader::default();
         let mut errors: Vec<anyhow::Error> = unit.error.iter().map(|error| anyhow!("{error}")).collect();
-        errors.extend(unit.root.iter().filter_map(|root| loader.folder(root).err()));
+        let root = unit.root.as_deref().map(|root| (loader.reserve(root), root));
         if let Some((refresher, root)) = self.refresher.as_ref().zip(unit.root.as_deref()) {
             if let Err(error) = refresher.run(unit, root, &mut loader) {
                 errors.push(error);
@@ -111,11 +109,12 @@ impl Survey<'_> {
                 errors.extend(states.filter_map(|(_, state)| loader.file(state, &args).err()));
             }
         } else {
-            errors.extend(stored_files(unit).filter_map(|file| loader.file(file, &args).err()));
+            errors.extend(unit.stored_files().filter_map(|file| loader.file(file, &args).err()));
             if let Some(units) = by_lineage(unit, &loader).filter(|_| errors.is_empty()) {
                 return units.iter().flat_map(|unit| self.unit(unit)).collect();
             }
         }
+        errors.splice(..0, root.and_then(|(input, root)| loader.folder(input, root).err()));
         vec![self.part(unit, loader, errors.first())]
     }
 
@@ -148,18 +147,6 @@ impl Survey<'_> {
         }
         Part::named(name, report)
     }
-}
-
-/// A saved plan takes a run of Terraform to read, and adds little to its JSON.
-fn stored_files(unit: &Unit) -> impl Iterator<Item = &Path> {
-    let has_json = |(kind, path): &(Kind, PathBuf)| {
-        *kind == Kind::Plan && path.extension().is_some_and(|end| end == "json")
-    };
-    let skips_saved = unit.files.iter().any(has_json);
-    unit.files
-        .iter()
-        .filter(move |(kind, _)| !(skips_saved && *kind == Kind::SavedPlan))
-        .map(|(_, path)| path.as_path())
 }
 
 /// States of several lineages in one folder, with no plan to tell them apart, are several workspaces.

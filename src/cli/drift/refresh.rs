@@ -7,13 +7,15 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
 
-use super::discover::Unit;
-use super::process::{self, Interrupt};
 use crate::cli::args::InputArgs;
+use crate::cli::discover::Unit;
 use crate::cli::load::Loader;
-use crate::cli::terraform::{Program, Tool, private_folder};
+use crate::cli::process::{self, Interrupt};
+use crate::cli::terraform::{Executable, private_folder};
+use crate::cli::working_directory::WorkingDirectory;
 use crate::credentials::is_credential_name;
 use crate::model::Document;
+use crate::model::tool::Program;
 use crate::redact::MASK;
 
 /// A shorter value turns up in a message by chance.
@@ -43,7 +45,7 @@ impl Refresher<'_> {
         showing.env_remove("TF_CLI_ARGS").env_remove("TF_CLI_ARGS_show");
         for (step, mut command) in [("plan -refresh-only", planning), ("show", showing)] {
             command.stderr(File::create(&errors)?);
-            let status = process::run(&mut command, deadline, self.interrupt);
+            let status = process::run(&mut command, Some(deadline), self.interrupt);
             let Some(status) = status.with_context(|| format!("{name} could not be started"))? else {
                 bail!(
                     "`{name} {step}` was stopped at the time limit of {} s; --timeout raises it",
@@ -70,15 +72,15 @@ impl Refresher<'_> {
         Ok(())
     }
 
-    fn program(&self, unit: &Unit, root: &Path) -> Result<Program> {
+    fn program(&self, unit: &Unit, root: &Path) -> Result<Executable> {
         if unit.is_terragrunt {
-            let found = Program::find(Some(Path::new("terragrunt")), None);
+            let found = Executable::find(Some(Path::new("terragrunt")), Program::Unknown);
             return found.map_err(|_| anyhow!("it is a Terragrunt unit, and terragrunt is not on the PATH"));
         }
-        Program::find(self.args.terraform.as_deref(), Tool::of_folder(root))
+        Executable::find(self.args.terraform.as_deref(), WorkingDirectory(root).program())
     }
 
-    fn command(&self, program: &Program, unit: &Unit, root: &Path, scratch: &Path) -> Result<Command> {
+    fn command(&self, program: &Executable, unit: &Unit, root: &Path, scratch: &Path) -> Result<Command> {
         let mut command = program.command(root);
         // A provider that is killed leaves its socket in the temporary folder.
         command.env("TMPDIR", scratch).envs(unit.selected.iter().map(|name| ("TF_WORKSPACE", name)));
@@ -90,7 +92,7 @@ impl Refresher<'_> {
             command.envs(["TG_NON_INTERACTIVE", "TERRAGRUNT_NON_INTERACTIVE"].map(|name| (name, "true")));
             command.envs(["TG_TF_FORWARD_STDOUT", "TERRAGRUNT_FORWARD_TF_STDOUT"].map(|name| (name, "true")));
             if let Some(given) = &self.args.terraform {
-                let inner = Program::find(Some(given), None)?;
+                let inner = Executable::find(Some(given), Program::Unknown)?;
                 command.envs(["TG_TF_PATH", "TERRAGRUNT_TFPATH"].map(|name| (name, &inner.0)));
             }
         }

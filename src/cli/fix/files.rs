@@ -1,48 +1,95 @@
-//! Puts patched files on disk, and names them for a diff.
+//! Puts patched files on disk: all of them, or none.
 
-use std::io::Write;
+use std::fs::{File, Metadata};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
 
+use crate::cli::process::Interrupt;
 use crate::fix::text::Patched;
+use crate::model::Set;
 use crate::support::paths::{portable, resolved};
 
-/// Every file is checked and staged before the first is replaced, each by one rename.
+/// Every file is checked and staged before the first is replaced. A signal that comes after that
+/// waits for the last.
 pub fn write(files: &[Patched]) -> Result<()> {
-    let mut staged: Vec<(NamedTempFile, PathBuf)> = Vec::new();
+    let interrupt = Interrupt::watch()?;
+    let mut targets = Set::default();
+    let mut staged: Vec<(TempPath, PathBuf)> = Vec::new();
     for file in files {
         let (name, target) = (portable(&file.path), resolved(&file.path));
-        let is_new_target = staged.iter().all(|(_, other)| *other != target);
-        ensure!(is_new_target, "{name}: is linked from two modules, so nothing was changed: use --address");
-        let draft = stage(file, &target)
-            .with_context(|| format!("{name}: cannot be written, so nothing was changed"))?;
-        staged.push((draft, target));
+        ensure!(
+            targets.insert(target.clone()),
+            "{name}: is linked from two modules, so nothing was changed: use --address"
+        );
+        let draft = check_unchanged(file, &target).and_then(|()| Ok(stage(&file.text, &target)?));
+        staged.push((
+            draft.with_context(|| format!("{name}: cannot be written, so nothing was changed"))?,
+            target,
+        ));
+        interrupt.check()?;
     }
     for (done, (draft, target)) in staged.into_iter().enumerate() {
-        let failed = || format!("{}: cannot be replaced; {done} other files were", portable(&target));
-        draft.persist(&target).with_context(failed)?;
+        if let Err(error) = draft.persist(&target) {
+            let outcome = match files[..done].iter().try_for_each(restore) {
+                Ok(()) => "so nothing was changed",
+                Err(_) => "and some other files could not be put back",
+            };
+            return Err(error.error)
+                .with_context(|| format!("{}: cannot be replaced, {outcome}", portable(&target)));
+        }
     }
     Ok(())
 }
 
-fn stage(file: &Patched, target: &Path) -> Result<NamedTempFile> {
-    let on_disk = std::fs::read(target).ok();
+fn check_unchanged(file: &Patched, target: &Path) -> Result<()> {
+    let on_disk = if target.exists() { Some(std::fs::read(target)?) } else { None };
     ensure!(
         on_disk.as_deref() == file.source.map(|source| source.text.as_bytes()),
         "it changed since it was read"
     );
+    Ok(())
+}
+
+/// The draft is closed, since a fix may edit more files than can be open at once.
+fn stage(text: &str, target: &Path) -> io::Result<TempPath> {
     // Terraform does not read a name that starts with a dot.
     let mut builder = tempfile::Builder::new();
-    let create = |path: &Path| std::fs::File::create_new(path);
-    let mut draft = builder.prefix(".tfsleuth").make_in(target.parent().unwrap_or(target), create)?;
-    if file.source.is_some() {
-        draft.as_file().set_permissions(std::fs::metadata(target)?.permissions())?;
+    let folder = target.parent().unwrap_or(target);
+    let mut draft = builder.prefix(".tfsleuth").make_in(folder, |path| File::create_new(path))?;
+    match std::fs::metadata(target) {
+        Ok(old) => {
+            give_owner(draft.as_file(), &old).map_err(|_| io::Error::other("its owner cannot be kept"))?;
+            draft.as_file().set_permissions(old.permissions())?;
+        }
+        // Only root can give a new file to the folder's owner, and only root needs to.
+        Err(_) => drop(give_owner(draft.as_file(), &std::fs::metadata(folder)?)),
     }
-    draft.write_all(file.text.as_bytes())?;
+    draft.write_all(text.as_bytes())?;
     draft.as_file().sync_all()?;
-    Ok(draft)
+    Ok(draft.into_temp_path())
+}
+
+#[cfg(unix)]
+fn give_owner(file: &File, like: &Metadata) -> io::Result<()> {
+    use std::os::unix::fs::{MetadataExt, fchown};
+
+    fchown(file, Some(like.uid()), Some(like.gid()))
+}
+
+#[cfg(not(unix))]
+fn give_owner(_: &File, _: &Metadata) -> io::Result<()> {
+    Ok(())
+}
+
+fn restore(file: &Patched) -> io::Result<()> {
+    let target = resolved(&file.path);
+    match file.source {
+        Some(source) => Ok(stage(&source.text, &target)?.persist(&target)?),
+        None => std::fs::remove_file(target),
+    }
 }
 
 #[cfg(test)]

@@ -2,7 +2,6 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstyle::AnsiColor;
 use anyhow::{Context, Result, bail, ensure};
@@ -10,18 +9,17 @@ use anyhow::{Context, Result, bail, ensure};
 use super::scratch::Scratch;
 use super::summary::names;
 use super::{FixArgs, Status, Subject};
-use crate::cli::terraform::{Program, Tool};
+use crate::cli::process::{self, Interrupt};
+use crate::cli::terraform::Executable;
+use crate::cli::working_directory::WorkingDirectory;
 use crate::cli::{Outcome, print};
 use crate::fix::verdict::{Fate, Replan, changed_names};
-use crate::model::config::Configuration;
-use crate::model::{Document, Finding, InputId, Plan, Value};
+use crate::model::{Document, Finding, InputId, Plan};
 use crate::redact::Redactor;
 
 /// Options that would write a file, take a lock, or plan something other than the configuration.
 const REFUSED_OPTIONS: [&str; 7] =
     ["out", "state-out", "backup", "generate-config-out", "lock", "destroy", "refresh-only"];
-
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// What the plans showed, as (label, text).
 #[derive(Default)]
@@ -31,8 +29,10 @@ pub struct Verification {
 }
 
 struct Planner<'a> {
-    program: Program,
+    program: Executable,
     scratch: Scratch,
+    /// The copy holds the state, so a signal must wait until that is removed. Fields are dropped in order.
+    interrupt: Interrupt,
     options: &'a [OsString],
     redactor: &'a Redactor,
 }
@@ -149,20 +149,30 @@ impl<'a> Planner<'a> {
                 "--verify cannot plan with -{name}"
             );
         }
-        let backend = backend_of(subject.config, root);
+        let directory = WorkingDirectory(root);
+        let backend = subject
+            .config
+            .root
+            .backend
+            .as_ref()
+            .map(|backend| backend.name.clone())
+            .or_else(|| directory.backend());
         ensure!(
             !matches!(backend.as_deref(), Some("cloud" | "remote")),
             "--verify does not plan with a `cloud` or `remote` backend, which could upload the copy and run it there"
         );
-        let program = Program::find(args.inputs.terraform.as_deref(), Tool::of_folder(root))?;
-        // An interrupt reaches the program too. Outliving it lets the copy, which holds the state, be removed.
-        ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))
-            .context("cannot catch interrupts")?;
+        let program = Executable::find(args.inputs.terraform.as_deref(), subject.workspace.tool().program)?;
+        let interrupt = Interrupt::watch()?;
         let scratch = Scratch::copy(subject.config, root, &args.plan_options)?;
-        let planner = Self { program, scratch, options: &args.plan_options, redactor: subject.redactor };
-        if !root.join(".terraform").exists() && std::env::var_os("TF_DATA_DIR").is_none() {
+        let planner =
+            Self { program, scratch, interrupt, options: &args.plan_options, redactor: subject.redactor };
+        if !directory.data_folder().exists() && std::env::var_os("TF_DATA_DIR").is_none() {
             // Setting up some backends writes an empty state.
-            ensure!(backend.is_none_or(|kind| kind == "local"), "run `terraform init` before --verify");
+            ensure!(
+                backend.is_none_or(|kind| kind == "local"),
+                "run `{} init` before --verify",
+                subject.workspace.command()
+            );
             if let Err(failure) = planner.run(["init", "-no-color", "-input=false"].map(OsStr::new))? {
                 bail!("`init` failed in the scratch copy:\n{failure}");
             }
@@ -196,17 +206,8 @@ impl<'a> Planner<'a> {
     }
 
     fn run<'s>(&self, arguments: impl IntoIterator<Item = &'s OsStr>) -> Result<Result<Vec<u8>, String>> {
-        let go_on = || {
-            ensure!(!INTERRUPTED.load(Ordering::Relaxed), "interrupted, so nothing was changed");
-            Ok(())
-        };
-        go_on()?;
-        let mut command = self.program.command(&self.scratch.root());
-        let done = command
-            .args(arguments)
-            .output()
-            .with_context(|| format!("cannot start {}", self.program.0.display()))?;
-        go_on()?;
+        self.interrupt.check()?;
+        let done = process::output(self.program.command(&self.scratch.root()).args(arguments))?;
         if done.status.success() {
             return Ok(Ok(done.stdout));
         }
@@ -224,16 +225,4 @@ fn without_source(errors: &str) -> String {
     };
     let lines = errors.lines().filter(|line| !line.trim().is_empty() && !is_quote(line));
     lines.map(|line| format!("  {line}")).collect::<Vec<_>>().join("\n")
-}
-
-/// The kind of backend that the configuration declares, or else that `init` recorded.
-fn backend_of(config: &Configuration, root: &Path) -> Option<String> {
-    let data = std::env::var_os("TF_DATA_DIR").unwrap_or_else(|| ".terraform".into());
-    let recorded = || {
-        let record =
-            Value::from_json(&std::fs::read_to_string(root.join(data).join("terraform.tfstate")).ok()?)
-                .ok()?;
-        Some(record.member("backend")?.member("type")?.as_str()?.to_owned())
-    };
-    config.root.backend.as_ref().map(|backend| backend.name.clone()).or_else(recorded)
 }

@@ -4,9 +4,10 @@ use crate::diagnose::Context;
 use crate::diagnose::diff::differences;
 use crate::join::trace::{Scope, trace_expr};
 use crate::model::plan::Reason;
+use crate::model::tool::Feature;
 use crate::model::transcript::Operation;
 use crate::model::{
-    Action, Cause, Change, Confidence, Evidence, Finding, Remedy, RemedyKind, Severity, Version,
+    Action, Cause, Change, Confidence, Evidence, Finding, Proof, Remedy, RemedyKind, Severity,
 };
 use crate::support::english::listed;
 
@@ -44,10 +45,9 @@ pub fn replaced(context: &Context, change: &Change) -> Option<Finding> {
     };
     Some(match change.reason.or_else(|| is_tainted().then_some(Reason::Tainted))? {
         Reason::Tainted => {
-            let untaint =
-                RemedyKind::Command(vec!["terraform".into(), "untaint".into(), change.address.to_string()]);
+            let untaint = RemedyKind::Command(vec!["untaint".into(), change.address.to_string()]);
             let remedy = Remedy::new(untaint, "if the object is sound, clear the mark and plan again");
-            let why = "it is marked as tainted: its create or a provisioner failed, or someone ran `terraform taint`";
+            let why = "it is marked as tainted: its create or a provisioner failed, or someone ran the `taint` command";
             certain(change, Cause::Tainted, why, remedy.hiding("whatever failed on it is not run again"))
         }
         Reason::Requested => certain(
@@ -87,6 +87,7 @@ fn triggered(context: &Context, change: &Change) -> Finding {
     let named =
         trigger.map_or_else(|| listed(list.value.listed_paths()), |trigger| trigger.address.to_string());
     Finding {
+        proof: Some(Proof::Reference),
         via: trigger.map(|trigger| trigger.address.clone()),
         span: list.name_span.clone(),
         label: Some("forces replacement".into()),
@@ -121,7 +122,7 @@ pub fn destroy_mode(context: &Context) -> Option<Confidence> {
         && refreshed
             .all(|event| workspace.change(&event.address).or(workspace.drift_of(&event.address)).is_some());
     let plan = workspace.plan.as_ref().filter(|plan| deletes_all && plan.excerpt.is_none())?;
-    let gives_reasons = plan.tool_version.is_some_and(|version| version >= Version(1, 1, 0));
+    let gives_reasons = plan.tool.supports(Feature::DeleteReasons) == Some(true);
     match workspace.configuration() {
         _ if gives_reasons => Some(Confidence::Certain),
         Some(_) => managed
@@ -182,15 +183,12 @@ pub fn deleted(context: &Context, change: &Change, destroy_mode: Option<Confiden
 
 pub fn removed(context: &Context, change: &Change, why: &str) -> Finding {
     let declaration = context.workspace.declaration(&change.address);
-    // A removed block came with 1.7, and cannot name one instance of a block that is still there.
-    let plan = context.workspace.plan.as_ref();
-    let is_too_old =
-        plan.and_then(|plan| plan.tool_version).is_some_and(|version| version < Version(1, 7, 0));
-    let keep = if is_too_old
+    // A removed block cannot name one instance of a block that is still there.
+    let keep = if context.workspace.tool().lacks(Feature::RemovedBlocks)
         || declaration.is_some()
         || matches!(change.reason, Some(Reason::CountIndex | Reason::EachKey | Reason::WrongRepetition))
     {
-        let command = ["terraform", "state", "rm", change.address.as_str()].map(String::from);
+        let command = ["state", "rm", change.address.as_str()].map(String::from);
         Remedy::new(
             RemedyKind::Command(command.to_vec()),
             "to keep the object, declare it again, or take it out of the state",

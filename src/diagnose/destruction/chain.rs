@@ -9,17 +9,18 @@ fn is_step(finding: &Finding) -> bool {
 pub fn set_roots(findings: &mut [Finding]) {
     // What refers to a renamed object waits for its twin, but the fault is at the old address.
     let renames = findings.iter().filter(|finding| finding.cause == Cause::AddressChange);
-    let mut old_addresses: Map<Address, Address> =
-        renames.filter_map(|finding| finding.to.clone().zip(finding.address.clone())).collect();
+    let mut old_addresses: Map<Address, (Address, bool)> = renames
+        .filter_map(|finding| {
+            Some((finding.to.clone()?, (finding.address.clone()?, finding.proof().is_some())))
+        })
+        .collect();
     findings
         .iter()
         .filter_map(|finding| finding.address.as_ref())
         .for_each(|address| drop(old_addresses.remove(address)));
-    for via in
-        findings.iter_mut().filter(|finding| is_step(finding)).filter_map(|finding| finding.via.as_mut())
-    {
-        if let Some(old) = old_addresses.get(via) {
-            *via = old.clone();
+    for step in findings.iter_mut().filter(|finding| is_step(finding)) {
+        if let Some((old, is_proven)) = step.via.as_ref().and_then(|via| old_addresses.get(via)) {
+            (step.via, step.proof) = (Some(old.clone()), step.proof.filter(|_| *is_proven));
         }
     }
     let steps = findings.iter().filter(|finding| is_step(finding));

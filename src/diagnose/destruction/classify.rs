@@ -5,18 +5,20 @@ use std::collections::BTreeMap;
 
 use super::sources::Sources;
 use super::{forcing, message};
+use crate::diagnose::Context;
 use crate::diagnose::diff::{Difference, DifferenceKind, differences};
 use crate::diagnose::drift::{is_result, lists_all_drift};
+use crate::diagnose::equivalence::{self, Spelling};
 use crate::diagnose::gap::{self, Gap, is_configured};
 use crate::diagnose::origin::{self, Origin};
-use crate::diagnose::{Context, equivalence};
 use crate::knowledge::FactKind;
-use crate::model::{Address, AttrPath, Cause, Change, Confidence, Evidence, Finding, Step, Value};
+use crate::model::{Address, AttrPath, Cause, Change, Confidence, Evidence, Finding, Proof, Step, Value};
 
 /// The cause of one difference.
 pub struct Verdict {
     pub cause: Cause,
     pub confidence: Confidence,
+    pub proof: Option<Proof>,
     /// A clause that sharpens the cause's usual words.
     pub detail: Option<String>,
     /// The resource or data source that the value comes from.
@@ -28,11 +30,15 @@ pub struct Verdict {
 
 impl Verdict {
     pub fn new(cause: Cause, confidence: Confidence) -> Self {
-        Self { cause, confidence, detail: None, source: None, evidence: None, earlier: None }
+        Self { cause, confidence, proof: None, detail: None, source: None, evidence: None, earlier: None }
     }
 
     pub fn from(self, source: &Address) -> Self {
         Self { source: Some(source.clone()), ..self }
+    }
+
+    pub fn proven_by(self, proof: impl Into<Option<Proof>>) -> Self {
+        Self { proof: proof.into(), ..self }
     }
 
     pub fn saying(self, detail: impl Into<String>) -> Self {
@@ -44,8 +50,7 @@ impl Verdict {
 pub fn explain(context: &Context, sources: &Sources, change: &Change) -> Vec<Finding> {
     let forcing = forcing::find(context, change, &|difference| sources.held_old_value(change, difference));
     let origin = LazyCell::new(|| origin::of(context, &change.address, change.before.value()));
-    let judge =
-        Judge { context, sources, change, is_imported: &|| matches!(*origin, Origin::Imported { .. }) };
+    let judge = Judge { context, sources, change, origin: &|| &origin };
     let mut gaps = Vec::new();
     let mut by_cause: BTreeMap<Cause, Vec<(&Difference, Verdict)>> = BTreeMap::new();
     for difference in &forcing.differences {
@@ -90,6 +95,7 @@ pub fn explain(context: &Context, sources: &Sources, change: &Change) -> Vec<Fin
 
 fn merge(finding: &mut Finding, other: Finding) {
     finding.why = format!("{}; {}", finding.why, other.why);
+    finding.proof = finding.proof.and(other.proof);
     finding.paths.extend(other.paths);
     finding.comparisons.extend(other.comparisons);
 }
@@ -98,14 +104,37 @@ struct Judge<'j, 'w> {
     context: &'j Context<'j>,
     sources: &'j Sources<'w>,
     change: &'j Change,
-    is_imported: &'j dyn Fn() -> bool,
+    origin: &'j dyn Fn() -> &'j Origin,
 }
 
 impl Judge<'_, '_> {
+    fn is_imported(&self) -> bool {
+        matches!((self.origin)(), Origin::Imported { .. })
+    }
+
+    /// An argument that was left out on purpose looks the same, unless the object is known to be imported.
+    fn omitted(&self, confidence: Confidence) -> Verdict {
+        Verdict::new(Cause::OmittedInConfig, confidence).proven_by((self.origin)().proof())
+    }
+
+    /// Where the letters or the white space may be what the user changed, only a sign that the API
+    /// respells the value proves that both are one.
+    fn equivalent(&self, difference: &Difference, spelling: Spelling) -> Verdict {
+        let is_proven = spelling.is_exact
+            || self.context.fact(&self.change.address, FactKind::Normalised, &difference.path).is_some()
+            || self
+                .changed_outside(difference)
+                .is_some_and(|refreshed| refreshed.confidence == Confidence::Certain);
+        let confidence =
+            if is_proven || self.is_imported() { Confidence::Likely } else { Confidence::Possible };
+        Verdict::new(Cause::EquivalentValue, confidence)
+            .saying(spelling.how)
+            .proven_by(is_proven.then_some(Proof::SameValue))
+    }
     /// `None` where the state lacks the value, which `gap` explains.
     fn verdict(&self, difference: &Difference) -> Option<Verdict> {
         let Difference { before, after, kind, .. } = *difference;
-        let equivalent = |how: &str| Verdict::new(Cause::EquivalentValue, Confidence::Likely).saying(how);
+
         match kind {
             // What the state never had forces replacement whether or not it is known yet.
             DifferenceKind::Unknown if before.is_empty() && self.import_left_out(difference) => return None,
@@ -117,8 +146,8 @@ impl Judge<'_, '_> {
             }
             _ => {}
         }
-        if let Some(how) = equivalence::spelling(before, after) {
-            return Some(equivalent(how));
+        if let Some(spelling) = equivalence::spelling(before, after) {
+            return Some(self.equivalent(difference, spelling));
         }
         if let Some(verdict) = inside_document(before, after).or_else(|| self.changed_outside(difference)) {
             return Some(verdict);
@@ -128,13 +157,17 @@ impl Judge<'_, '_> {
         }
         let is_map_entry = matches!(difference.path.steps().last(), Some(Step::Key(_)));
         let edited = Verdict::new(Cause::ConfigChange, Confidence::Likely);
-        let omitted = Verdict::new(Cause::OmittedInConfig, Confidence::Likely);
+
         Some(match kind {
             DifferenceKind::Added if !is_map_entry => return None,
-            DifferenceKind::Removed if !is_map_entry => omitted,
-            DifferenceKind::Removed | DifferenceKind::ElementRemoved if (self.is_imported)() => omitted,
+            DifferenceKind::Removed if !is_map_entry => self.omitted(Confidence::Likely),
+            DifferenceKind::Removed | DifferenceKind::ElementRemoved if self.is_imported() => {
+                self.omitted(Confidence::Likely)
+            }
             DifferenceKind::Changed => match self.sources.one_object(before, after) {
-                Some(object) => equivalent(&format!("both name {object}")),
+                Some(object) => Verdict::new(Cause::EquivalentValue, Confidence::Likely)
+                    .saying(format!("both name {object}"))
+                    .proven_by(Proof::SameValue),
                 None => self.changed(difference).unwrap_or(edited),
             },
             _ => self.sources.of_known(self.change, difference).unwrap_or(edited),
@@ -151,23 +184,23 @@ impl Judge<'_, '_> {
         let unread = (is_withheld || difference.before.is_zero())
             && (fact(FactKind::Unreadable).or(fact(FactKind::Dropped)).is_some()
                 || self.context.known(address).import_hint(&difference.path).is_some());
-        (guessed || unread) && (self.is_imported)()
+        (guessed || unread) && self.is_imported()
     }
 
     fn changed(&self, difference: &Difference) -> Option<Verdict> {
         let (address, path) = (&self.change.address, &difference.path);
         let gives = |kind| self.context.fact(address, kind, path).filter(|fact| fact.gives(difference.after));
         let configured = is_configured(self.context, address, path);
-        if configured != Some(true) && gives(FactKind::AddedDefault).is_some() && !(self.is_imported)() {
+        if configured != Some(true) && gives(FactKind::AddedDefault).is_some() && !self.is_imported() {
             return Some(Verdict::new(Cause::ProviderUpgrade, Confidence::Possible));
         }
         // Text cannot tell a default from an edit back to the same value, unless an import explains it.
         let default_wins = configured.is_none()
             && gives(FactKind::Default).is_some()
-            && (difference.after.as_str().is_some() || (self.is_imported)());
+            && (difference.after.as_str().is_some() || self.is_imported());
         if configured == Some(false) || default_wins {
             let confidence = if default_wins { Confidence::Possible } else { Confidence::Likely };
-            return Some(Verdict::new(Cause::OmittedInConfig, confidence));
+            return Some(self.omitted(confidence));
         }
         self.sources.of_known(self.change, difference).or_else(|| self.grew(difference))
     }

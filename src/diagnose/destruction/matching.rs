@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use crate::diagnose::Context;
 use crate::knowledge::{FactKind, TypeKnowledge};
-use crate::model::{Action, AttrPath, Change, Confidence, Map, Step, Value};
+use crate::model::{Action, AttrPath, Change, Confidence, Map, Proof, Step, Value};
 
 /// A value that more objects than this share tells none apart, and would make the search quadratic.
 const COMMON: usize = 12;
@@ -14,6 +14,7 @@ pub struct Pair<'w> {
     pub old: &'w Change,
     pub new: &'w Change,
     pub confidence: Confidence,
+    pub proof: Option<Proof>,
     /// What both have, the most telling first.
     pub shared: Vec<AttrPath>,
 }
@@ -187,14 +188,16 @@ fn compare<'w>(known: &TypeKnowledge, old: &Side<'w>, new: &Side<'w>) -> Option<
     {
         return None;
     }
-    let unseen_identity = new.unknown.iter().any(|path| has(FactKind::Identity, path)) && !same_identity;
-    let confidence = match (same_identity || hands_on, differing.is_empty()) {
+
+    let confidence = match same_identity || hands_on {
         _ if differing.iter().any(|path| forces(path)) => Confidence::Possible,
-        (true, _) => Confidence::Certain,
-        (false, true) if !unseen_identity && !old.leaves.is_empty() => Confidence::Likely,
+        true if same_identity => Confidence::Certain,
+        true if !is_rename => Confidence::Likely,
+        // An algorithm or a length is the same for any two keys.
         _ => Confidence::Possible,
     };
+    let proof = same_identity.then_some(Proof::SameObject);
     shared.sort_by_cached_key(|path| (!identifies(path), !forces(path), path.clone()));
     let rank = Rank { differing: differing.len(), shared: Reverse(shared.len()), address_distance };
-    Some((rank, Pair { old: old.change, new: new.change, confidence, shared }))
+    Some((rank, Pair { old: old.change, new: new.change, confidence, proof, shared }))
 }

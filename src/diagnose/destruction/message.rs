@@ -38,6 +38,7 @@ pub fn finding(
     let from_data = matches!(cause, Cause::DeferredRead | Cause::DataChange);
     Finding {
         confidence: lead.confidence,
+        proof: lead.proof.filter(|_| verdicts.iter().all(|(_, verdict)| verdict.proof.is_some())),
         root: lead.source.clone().filter(|_| from_data),
         via: lead.source.clone(),
         label: Some("forces replacement".into()),
@@ -241,7 +242,9 @@ impl Words<'_> {
 
 pub fn unexplained(context: &Context, change: &Change) -> Finding {
     let form = context.workspace.plan.as_ref().map(|plan| plan.form);
-    let as_json = "give the plan as JSON (`terraform show -json PLANFILE`), with the configuration folder";
+    let terraform = context.workspace.command();
+    let as_json =
+        &*format!("give the plan as JSON (`{terraform} show -json PLANFILE`), with the configuration folder");
     let (why, next) = match (form, &change.replace_paths[..]) {
         (Some(PlanForm::Stream), _) => ("the -json stream carries no values".to_owned(), as_json),
         (Some(PlanForm::Text), []) => ("the text marks nothing as forcing the replacement".to_owned(), as_json),

@@ -7,7 +7,7 @@ use super::matching::{self, Pair};
 use crate::diagnose::Context;
 use crate::model::plan::Reason;
 use crate::model::{
-    Action, Address, Cause, Change, Confidence, Evidence, Finding, Map, Remedy, RemedyKind, Set, Value,
+    Action, Address, Cause, Change, Confidence, Evidence, Finding, Map, Proof, Remedy, RemedyKind, Set, Value,
 };
 use crate::support::english::listed;
 
@@ -66,7 +66,7 @@ fn by_type<'w>(context: &Context<'w>) -> BTreeMap<&'w str, Vec<&'w Change>> {
 }
 
 fn moved(context: &Context, pair: &Pair) -> Finding {
-    let Pair { old, new, confidence, shared } = pair;
+    let Pair { old, new, confidence, proof, shared } = pair;
     let is_shift = old.action != Action::Delete || new.action != Action::Create;
     let (why, remedy) = if is_shift {
         let advice = "key the instances by name with for_each, and add a moved block for each; Terraform refuses a move \
@@ -91,6 +91,7 @@ fn moved(context: &Context, pair: &Pair) -> Finding {
         declaration.and_then(|resource| resource.meta.count.as_ref()?.name_span.clone()).filter(|_| is_shift);
     Finding {
         confidence: *confidence,
+        proof: *proof,
         to: Some(new.address.clone()),
         span: repetition.or_else(|| declaration?.block.header.clone()),
         label: Some(
@@ -131,6 +132,7 @@ fn imported_again(context: &Context) -> Vec<(Address, Finding)> {
         let why = "the same object is imported to a new address, and the old address still destroys it";
         let finding = Finding {
             confidence: Confidence::Certain,
+            proof: Some(Proof::SameObject),
             to: Some(new.address.clone()),
             evidence: vec![Evidence::new(new.place, format!("{} is imported with the same id", new.address))],
             remedies: vec![Remedy::new(

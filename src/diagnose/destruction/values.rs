@@ -73,6 +73,17 @@ impl<'w> Values<'w> {
         found
     }
 
+    /// The id that the object had before this plan.
+    pub fn old_id(&self, change: &'w Change) -> Option<&'w str> {
+        let (workspace, address) = (self.context.workspace, &change.address);
+        (change.before.id())
+            .or_else(|| workspace.drift_of(address)?.before.id())
+            .or_else(|| workspace.object(address)?.attributes.id())
+            .or_else(|| {
+                workspace.events(address).find(|event| event.operation == Operation::Refresh)?.id.as_deref()
+            })
+    }
+
     /// The data sources that have just returned `new`.
     pub fn returning(&self, new: &str) -> &[Holder<'w>] {
         let read = self.read.get_or_init(|| {

@@ -152,7 +152,7 @@ fn remedies(
 ) -> Vec<Remedy> {
     let mut remedies = Vec::new();
     let contested: Vec<&Altered> = (kept.iter())
-        .filter(|(next, altered)| *next <= Next::Unknown && !outlook.is_read_only(&altered.path))
+        .filter(|(next, altered)| *next <= Next::Unknown && outlook.is_argument(&altered.path))
         .map(|(_, altered)| altered)
         .collect();
     let own_doing = |altered: &&Altered| {
@@ -195,7 +195,10 @@ fn remedies(
 /// A plan stream says that an object changed, and nothing of how.
 pub fn changed_unseen(context: &Context, entry: &Change) -> Finding {
     let why = "the refresh found a difference, but a plan stream shows no values, so it may be only noise";
-    let advice = "give the output of `terraform show -json PLANFILE` to see what differs";
+    let advice = format!(
+        "give the output of `{} show -json PLANFILE` to see what differs",
+        context.workspace.command()
+    );
     Finding {
         severity: severity(context),
         confidence: Confidence::Possible,

@@ -90,6 +90,20 @@ impl<'a, 'w> Outlook<'a, 'w> {
         self.setting(path).is_some()
     }
 
+    /// Whether the configuration can set it. With no schema, it must set it already or the plan must have
+    /// a value for it; with no configuration either, nothing says that it cannot.
+    pub fn is_argument(&self, path: &AttrPath) -> bool {
+        if let Some(field) = self.context.field(self.address, path) {
+            return !field.is_read_only();
+        }
+        let is_planned = || {
+            self.changes(path) && self.change.is_some_and(|change| *change.after.at(path) != Value::Unknown)
+        };
+        self.is_set(&path.prefix(1))
+            || is_planned()
+            || self.context.workspace.declaration(self.address).is_none()
+    }
+
     pub fn is_read_only(&self, path: &AttrPath) -> bool {
         self.context.field(self.address, path).is_some_and(|field| field.is_read_only())
     }

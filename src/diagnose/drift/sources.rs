@@ -13,7 +13,7 @@ use crate::model::finding::View;
 use crate::model::plan::PlanForm;
 use crate::model::transcript::Operation;
 use crate::model::{
-    Action, Address, AttrPath, Attributes, Change, Confidence, Evidence, Object, Place, Plan, Set, Value,
+    Action, Address, AttrPath, Attributes, Change, Confidence, Evidence, Key, Object, Place, Plan, Set, Value,
 };
 
 /// One object before and after.
@@ -145,6 +145,8 @@ impl<'w> Search<'_, 'w> {
         for entry in plan.drift.iter().filter(|entry| is_current(&entry.address, &entry.deposed)) {
             let address = &entry.address;
             match entry.action {
+                // Terraform 1.0 lists the old address as deleted where a block gains or loses `count`.
+                Action::Delete if self.lives_on(entry) => {}
                 Action::Delete => {
                     self.gone(address, Confidence::Certain, entry.place, "the refresh did not find it")
                 }
@@ -157,6 +159,14 @@ impl<'w> Search<'_, 'w> {
                 _ => {}
             }
         }
+    }
+
+    /// Whether the plan has the same object under another key of its block.
+    fn lives_on(&self, gone: &Change) -> bool {
+        let twins = [None, Some(Key::Index(0))].map(|key| gone.address.with_key(key));
+        let mut others =
+            twins.iter().filter(|twin| **twin != gone.address).filter_map(|twin| self.workspace.change(twin));
+        others.any(|twin| twin.before.id().is_some() && twin.before.id() == gone.before.id())
     }
 
     /// An object that was in the state, and that the plan creates.

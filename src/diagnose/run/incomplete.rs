@@ -12,31 +12,36 @@ const MOST_ERRORS: usize = 3;
 pub fn find(workspace: &Workspace, faults: &[Finding]) -> Option<Finding> {
     let shortfall = workspace.shortfall()?;
     let deferred: Vec<_> = workspace.plan.iter().flat_map(|plan| &plan.deferred).collect();
+    let terraform = workspace.command();
     let has_error_text = workspace.planning_errors().next().is_some();
     let (headline, why, advice) = match shortfall {
         Shortfall::Failed => (
             "planning failed, so this is not the whole plan",
             "Terraform stopped on an error, and a full plan may change or destroy more than this one shows",
             if has_error_text {
-                "fix the error and plan again; do not judge the change by this plan"
+                "fix the error and plan again; do not judge the change by this plan".into()
             } else {
-                "add what `terraform plan` printed to the inputs, since only that holds the error; fix it and plan again"
+                format!(
+                    "add all that `{terraform} plan` printed to the inputs, since only that holds the error; fix it and plan again"
+                )
             },
         ),
         Shortfall::Unaccounted => (
             "the plan leaves out resources that the configuration declares",
             "it failed or was made with -target, and plans of this Terraform version do not record which",
-            "add what `terraform plan` printed to the inputs, or plan again without -target and check the exit code",
+            format!(
+                "add what `{terraform} plan` printed to the inputs, or plan again without -target and check the exit code"
+            ),
         ),
         Shortfall::Partial if !deferred.is_empty() => (
             "the plan defers some resources to a later run",
             "what happens to them is not known yet, and may be a destruction",
-            "plan again after this apply, and review that plan too",
+            "plan again after this apply, and review that plan too".into(),
         ),
         Shortfall::Partial => (
             "the plan covers only a part of the configuration",
             "it was made with -target or -exclude, so what it does to the rest shows only in the next full plan",
-            "run a plan without -target or -exclude to see everything that this change leads to",
+            "run a plan without -target or -exclude to see everything that this change leads to".into(),
         ),
     };
     let mut evidence = errors(workspace, faults);
@@ -64,7 +69,9 @@ pub fn find(workspace: &Workspace, faults: &[Finding]) -> Option<Finding> {
     }
     if evidence.is_empty() {
         evidence.extend(
-            workspace.logged_plan_failure().map(|place| Evidence::new(place, "Planning encountered errors")),
+            workspace
+                .logged_plan_failure()
+                .map(|place| Evidence::new(place, "Terraform says that planning failed")),
         );
     }
     Some(Finding {

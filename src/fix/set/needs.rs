@@ -77,6 +77,10 @@ impl<'w> Splitter<'_, 'w> {
         let (planned, whole) = (self.planned(path), path.prefix(path.len() - location.rest.len()));
         let is_written = location.block.body.argument(&location.name).is_some();
         let has_blocks = location.block.body.blocks_named(&location.name).next().is_some();
+        if !is_written && !has_blocks && *self.planned(&whole) == Value::Unknown && self.field(path).is_none()
+        {
+            return Err(format!("the provider computes `{whole}`, and may refuse a value for it"));
+        }
         let stored = self.context.before(self.address).at(&whole);
         let has_members = |value: &Value| value.members().next().is_some();
         if has_members(real) && has_members(planned) && (is_written || has_blocks) {

@@ -23,7 +23,7 @@ pub struct Counted<'w> {
     pub meta: &'w Meta,
 }
 
-/// Blocks that count over one list and read each other by `count.index`. They change together.
+/// Blocks that count over one list and read each other. They change together.
 pub struct Family<'s, 'w> {
     context: &'s FixContext<'w>,
     pub module: &'w Module,
@@ -108,7 +108,7 @@ impl<'s, 'w> Family<'s, 'w> {
             .retain(|it| it.name != first.name && list_of(it).and_then(Expr::reference) == list.reference());
         let links: Vec<(Option<&Meta>, String)> = (module.expressions().into_iter())
             .flat_map(|(owner, expr)| expr.descendants().into_iter().map(move |inner| (owner, inner)))
-            .filter_map(|(owner, expr)| Some((owner, Pick::of(expr).filter(Pick::by_own_index)?.name())))
+            .filter_map(|(owner, expr)| Some((owner, block_named_by(expr.reference()?).to_string())))
             .collect();
         let reads = |reader: &Counted, read: &Counted| {
             links
@@ -217,7 +217,7 @@ impl<'s, 'w> Family<'s, 'w> {
 
     /// The member that a reference starts with, and the steps after its name.
     fn member_in<'p>(&self, path: &'p AttrPath) -> Option<(String, &'p [Step])> {
-        let name = path.prefix(if path.first_name() == "data" { 3 } else { 2 });
+        let name = block_named_by(path);
         self.has(&name.to_string()).then(|| (name.to_string(), &path.steps()[name.len()..]))
     }
 }
@@ -298,12 +298,19 @@ impl Rewriter<'_, '_, '_> {
         };
         let (old, new) = match rest.first() {
             Some(Step::Index(index)) => (
-                format!("{name}[{index}]"),
+                [format!("{name}.{index}")]
+                    .into_iter()
+                    .find(|old| self.source(expr).contains(old))
+                    .unwrap_or(format!("{name}[{index}]")),
                 format!("{name}[{}]", self.keying.applied_to(&format!("{list}[{index}]"))),
             ),
             _ => (name.clone(), format!("[for item in {list} : {name}[{}]]", self.keying.applied_to("item"))),
         };
         self.replace_within(expr, &old, &new)
+    }
+
+    fn source(&self, expr: &Expr) -> &str {
+        expr.span.as_ref().map_or("", |span| self.family.context.config.source(span))
     }
 
     /// The span of an expression that is all of a template takes in the quotes.
@@ -340,6 +347,10 @@ impl Rewriter<'_, '_, '_> {
         let text = if native { text.to_owned() } else { text.replace('\\', "\\\\").replace('"', "\\\"") };
         self.edits.push(Edit::Replace(span, text));
     }
+}
+
+fn block_named_by(reference: &AttrPath) -> AttrPath {
+    reference.prefix(if reference.first_name() == "data" { 3 } else { 2 })
 }
 
 fn is_own_index(expr: &Expr) -> bool {

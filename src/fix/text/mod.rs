@@ -7,7 +7,7 @@ pub mod syntax;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use self::align::align;
 use self::splice::Splicer;
@@ -83,6 +83,9 @@ impl Container {
 }
 
 impl Edit {
+    pub fn path<'e>(&'e self, config: &'e Configuration) -> Option<&'e Path> {
+        if let Edit::Append(path, _) = self { Some(path) } else { Some(&self.file(config)?.path) }
+    }
     /// The file that it changes, unless that is a new one.
     pub fn file<'c>(&self, config: &'c Configuration) -> Option<&'c SourceFile> {
         match self {

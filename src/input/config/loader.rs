@@ -6,8 +6,9 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use super::store::Store;
-use super::{SyntaxError, declarations, parse_assignments, parse_declarations, without_mark};
+use super::{RunSettings, SyntaxError, declarations, parse_assignments, parse_declarations, without_mark};
 use crate::model::config::{Configuration, Module};
+use crate::model::tool::Program;
 use crate::model::{Map, Version};
 use crate::support::paths::normalise;
 
@@ -16,11 +17,12 @@ const MOST_CALLS: usize = 50_000;
 const DEEPEST_CALL: usize = 64;
 
 const LOCK_FILE: &str = ".terraform.lock.hcl";
-const MANIFEST: &str = ".terraform/modules/modules.json";
+const MANIFEST: &str = "modules/modules.json";
 
 pub struct Loader<'n> {
     store: Store,
     root: PathBuf,
+    settings: &'n RunSettings,
     notices: &'n mut Vec<String>,
     configuration: Configuration,
     /// The folder of each installed module, by its call names joined with dots.
@@ -50,9 +52,17 @@ struct InstalledModule {
 }
 
 impl<'n> Loader<'n> {
-    pub fn new(store: Store, root: PathBuf, notices: &'n mut Vec<String>) -> Self {
+    pub fn new(store: Store, root: PathBuf, settings: &'n RunSettings, notices: &'n mut Vec<String>) -> Self {
         let configuration = Configuration::default();
-        Self { store, root, notices, configuration, installed: Map::default(), read: Map::default() }
+        Self {
+            store,
+            root,
+            settings,
+            notices,
+            configuration,
+            installed: Map::default(),
+            read: Map::default(),
+        }
     }
 
     pub fn load(mut self) -> Option<Configuration> {
@@ -69,7 +79,7 @@ impl<'n> Loader<'n> {
     }
 
     fn read_manifest(&mut self) {
-        let Ok(file) = self.store.read(&self.root.join(MANIFEST)) else { return };
+        let Ok(file) = self.store.read(&self.settings.data_folder.join(MANIFEST)) else { return };
         let Ok(manifest) = serde_json::from_str::<Manifest>(without_mark(&file.text)) else {
             let path = file.path.display();
             return self.notices.push(format!("{path} is damaged, so installed modules were not read"));
@@ -81,7 +91,8 @@ impl<'n> Loader<'n> {
 
     fn read_module(&mut self, folder: &Path, key: &[String]) -> Option<(Module, usize)> {
         let names = self.store.list(folder).ok()?;
-        let sources = if self.store.is_single_file() { names } else { source_names(&names) };
+        let sources =
+            if self.store.is_single_file() { names } else { source_names(&names, self.settings.program) };
         if sources.is_empty() {
             return None;
         }
@@ -187,7 +198,8 @@ impl<'n> Loader<'n> {
         parser: fn(&Path, &str, usize) -> Result<T, SyntaxError>,
     ) -> Option<T> {
         let files = &mut self.configuration.files;
-        let parsed = self.store.read(path).map_err(|error| error.to_string()).and_then(|file| {
+        let parsed = self.store.read(path).map_err(|error| error.to_string()).and_then(|mut file| {
+            file.editable &= !path.starts_with(&self.settings.data_folder);
             let parsed = parser(path, &file.text, files.len()).map_err(|error| error.to_string())?;
             files.push(file);
             Ok(parsed)
@@ -196,13 +208,22 @@ impl<'n> Loader<'n> {
     }
 }
 
-/// The files that make up a module, overrides last. `x.tofu` hides `x.tf`.
-fn source_names(names: &[String]) -> Vec<String> {
-    let is_source = |name: &&String| match split_name(name) {
-        Some((stem, ending)) if !name.starts_with('.') => {
-            !ending.starts_with(".tf") || !names.contains(&[stem, &ending.replace(".tf", ".tofu")].concat())
+/// The files that make up a module, overrides last. For OpenTofu `x.tofu` hides `x.tf`, and Terraform
+/// never reads it.
+fn source_names(names: &[String], program: Program) -> Vec<String> {
+    let has_tf =
+        || names.iter().any(|name| split_name(name).is_some_and(|(_, ending)| ending.starts_with(".tf")));
+    let reads_tofu = match program {
+        Program::Terraform => false,
+        Program::ProbablyTerraform => !has_tf(),
+        Program::OpenTofu | Program::Unknown => true,
+    };
+    let is_source = |name: &&String| match split_name(name).filter(|_| !name.starts_with('.')) {
+        Some((stem, ending)) if ending.starts_with(".tf") => {
+            !reads_tofu || names.binary_search(&[stem, &ending.replace(".tf", ".tofu")].concat()).is_err()
         }
-        _ => false,
+        Some(_) => reads_tofu,
+        None => false,
     };
     let mut sources: Vec<String> = names.iter().filter(is_source).cloned().collect();
     sources.sort_by_key(|name| is_override(name));

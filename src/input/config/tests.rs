@@ -15,7 +15,8 @@ fn read<T: AsRef<[u8]>>(files: &[(&str, T)]) -> (Configuration, Vec<String>) {
         std::fs::write(path, text).unwrap();
     }
     let mut notices = Vec::new();
-    (read_folder(InputId(0), folder.path(), &mut notices).unwrap().unwrap(), notices)
+    let settings = RunSettings { data_folder: folder.path().join(".terraform"), ..RunSettings::default() };
+    (read_folder(InputId(0), folder.path(), &settings, &mut notices).unwrap().unwrap(), notices)
 }
 
 fn value<'r>(resource: &'r Resource, path: &str) -> &'r Expr {

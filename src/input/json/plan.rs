@@ -9,12 +9,14 @@ use serde_json::value::RawValue;
 
 use super::JsonError;
 use super::outline::OutlineJson;
-use super::shown_state::ShownState;
+use super::shown_state::{ShownState, mode};
 use super::source::Source;
+use crate::model::address::module_steps;
 use crate::model::plan::{Importing, PlanForm, Reason};
 use crate::model::state::{Output, provider_source};
+use crate::model::tool::{Program, Tool};
 use crate::model::{
-    Action, Address, AttrPath, Attributes, Change, Map, Mode, Object, Plan, Step, Value, Version,
+    Action, Address, AttrPath, Attributes, Change, Map, Mode, Object, Plan, Set, Step, Value, Version,
 };
 use crate::support::parallel::{MANY_OBJECTS, both};
 
@@ -24,8 +26,8 @@ pub struct PlanJson<'j> {
     terraform_version: Option<String>,
     variables: Option<BTreeMap<String, Variable>>,
     /// Only a copy of what `resource_changes` holds.
-    planned_values: Option<IgnoredAny>,
     #[serde(borrow)]
+    planned_values: Option<&'j RawValue>,
     resource_changes: Option<Vec<ResourceChange<'j>>>,
     resource_drift: Option<Vec<ResourceChange<'j>>>,
     deferred_changes: Option<Vec<Deferred<'j>>>,
@@ -35,6 +37,8 @@ pub struct PlanJson<'j> {
     relevant_attributes: Option<Vec<RelevantAttribute>>,
     errored: Option<bool>,
     complete: Option<bool>,
+    applyable: Option<bool>,
+    timestamp: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -45,8 +49,14 @@ struct Variable {
 
 #[derive(Deserialize)]
 struct ResourceChange<'j> {
+    /// Terraform 0.15.4 to 1.0.0 leave it out of drift, and give only its parts.
     #[serde(borrow)]
-    address: &'j RawValue,
+    address: Option<&'j RawValue>,
+    module_address: Option<Name<'j>>,
+    mode: Option<Name<'j>>,
+    #[serde(rename = "type")]
+    type_name: Option<Name<'j>>,
+    name: Option<Name<'j>>,
     previous_address: Option<&'j RawValue>,
     deposed: Option<String>,
     provider_name: Option<Name<'j>>,
@@ -115,6 +125,8 @@ impl PlanJson<'_> {
             relevant_attributes: either(self.relevant_attributes, other.relevant_attributes)?,
             errored: either(self.errored, other.errored)?,
             complete: either(self.complete, other.complete)?,
+            applyable: either(self.applyable, other.applyable)?,
+            timestamp: either(self.timestamp, other.timestamp)?,
         })
     }
 
@@ -125,9 +137,42 @@ impl PlanJson<'_> {
                 && (self.resource_drift.is_some() || self.configuration.is_some() || self.errored.is_some()))
     }
 
+    fn tool(&self) -> Tool {
+        /// From this version on Terraform writes `applyable`, and OpenTofu does not.
+        const FIRST_APPLYABLE: Version = Version(1, 8, 0);
+        let version = self.terraform_version.as_deref().and_then(Version::parse);
+        let providers =
+            self.resource_changes.iter().flatten().filter_map(|entry| entry.provider_name.as_ref());
+        let program = match self.applyable {
+            Some(_) => Program::Terraform,
+            None if self.timestamp.is_some() && version >= Some(FIRST_APPLYABLE) => Program::OpenTofu,
+            None => providers.map(|name| Program::by_registry(&name.0)).max().unwrap_or_default(),
+        };
+        Tool { program, version }
+    }
+
+    /// Whether it lists no changes although its other sections show that it had some.
+    fn lacks_its_changes(&self) -> bool {
+        let plans_objects = || self.planned_values.is_some_and(|values| values.get().contains("\"managed\""));
+        let changes_output = |output: &ChangeJson| output.action() != Some(Action::NoOp);
+        let has_work_unseen = self.applyable == Some(true)
+            && self.resource_drift.as_ref().is_none_or(Vec::is_empty)
+            && !self.output_changes.iter().flat_map(BTreeMap::values).any(changes_output);
+        self.resource_changes.as_ref().is_none_or(Vec::is_empty) && (has_work_unseen || plans_objects())
+    }
+
     pub fn read(self, source: &Source) -> Result<Plan, JsonError> {
+        let (tool, lacks_its_changes) = (self.tool(), self.lacks_its_changes());
         let listed = self.resource_changes.unwrap_or_default();
-        let unreadable = listed.iter().filter(|entry| entry.change.action().is_none()).count();
+        if listed.iter().any(|entry| entry.address.is_none()) {
+            return Err(JsonError::Refused(
+                "a change of the plan has no `address`; give the file as Terraform wrote it".into(),
+            ));
+        }
+        let excerpt = match listed.iter().filter(|entry| !entry.change.has_known_actions()).count() {
+            0 => lacks_its_changes.then(|| "its `resource_changes` have been taken out".to_owned()),
+            count => Some(format!("{count} of its changes have an action that this tfsleuth does not know")),
+        };
         let (drifted, own_source) = (self.resource_drift.unwrap_or_default(), source.for_another_thread());
         let (changes, (drift, outline)) = both(
             listed.len() > MANY_OBJECTS,
@@ -140,14 +185,12 @@ impl PlanJson<'_> {
         let mut plan = Plan {
             input: source.input,
             form: PlanForm::Json,
-            tool_version: self.terraform_version.as_deref().and_then(Version::parse),
+            tool,
             drift: drift?,
             changes: changes?,
             errored: self.errored,
             complete: self.complete,
-            excerpt: (unreadable > 0).then(|| {
-                format!("{unreadable} of its changes have an action that this tfsleuth does not know")
-            }),
+            excerpt,
             outline: outline?,
             variables: self
                 .variables
@@ -167,12 +210,19 @@ impl PlanJson<'_> {
         }
         if let Some(prior) = &self.prior_state {
             plan.data_sources = prior.objects(source, |mode| mode == Mode::Data)?;
-            plan.refresh_only = plan.changes.is_empty() && plan.errored != Some(true) && prior.has_managed();
-            if !plan.refresh_only && plan.errored != Some(false) {
-                add_prior_objects(&mut plan, prior.objects(source, |mode| mode == Mode::Managed)?);
-            }
+            plan.refresh_only = plan.changes.is_empty()
+                && plan.errored != Some(true)
+                && !lacks_its_changes
+                && prior.has_managed();
             if plan.refresh_only {
                 plan.refreshed = prior.objects(source, |mode| mode == Mode::Managed)?;
+            } else {
+                // An object with an entry that is spelled alike needs no second look, unless the plan is old or failed.
+                let entries = listed.iter().filter(|_| plan.errored == Some(false));
+                let entries: Set<_> = entries
+                    .filter_map(|entry| Some((entry.address?.get(), entry.deposed.as_deref())))
+                    .collect();
+                add_prior_objects(&mut plan, prior.managed_without(source, &entries)?);
             }
         }
         // Where every object is gone, a normal plan would create again those that are declared.
@@ -205,11 +255,14 @@ fn changes_of(entries: &[ResourceChange], source: &Source) -> Result<Vec<Change>
 
 /// An old or failed plan says some things only in its `prior_state`.
 fn add_prior_objects(plan: &mut Plan, objects: Vec<Object>) {
-    let current = plan.changes.iter_mut().filter(|change| change.deposed.is_none());
-    let mut changes: Map<Address, &mut Change> =
-        current.map(|change| (change.address.clone(), change)).collect();
-    for object in objects.into_iter().filter(|object| object.deposed.is_none()) {
-        match changes.get_mut(&object.address) {
+    if objects.is_empty() {
+        return;
+    }
+    let entries =
+        plan.changes.iter_mut().map(|change| ((change.address.clone(), change.deposed.clone()), change));
+    let mut changes: Map<_, &mut Change> = entries.collect();
+    for object in objects {
+        match changes.get_mut(&(object.address.clone(), object.deposed.clone())) {
             Some(change) if object.tainted && change.action == Action::Replace => {
                 change.reason.get_or_insert(Reason::Tainted);
             }
@@ -238,12 +291,45 @@ impl ResourceChange<'_> {
             before,
             after,
             replace_paths,
-            ..Change::new(source.address(self.address)?, action, source.place(self.address))
+            ..Change::new(
+                self.address(source)?,
+                action,
+                self.address.map_or(source.input.whole(), |raw| source.place(raw)),
+            )
         })
+    }
+
+    fn address(&self, source: &Source) -> Result<Address, JsonError> {
+        fn text<'n>(name: &'n Option<Name>) -> &'n str {
+            name.as_ref().map_or("", |name| &name.0)
+        }
+        match self.address {
+            Some(written) => source.address(written),
+            None => {
+                let module = module_steps(text(&self.module_address)).0;
+                Ok(Address::new(
+                    module,
+                    mode(text(&self.mode)),
+                    text(&self.type_name),
+                    text(&self.name),
+                    None,
+                ))
+            }
+        }
     }
 }
 
 impl ChangeJson<'_> {
+    fn has_known_actions(&self) -> bool {
+        match &self.actions[..] {
+            [one, other] => matches!(
+                (&*one.0, &*other.0),
+                ("create", "delete" | "forget") | ("delete" | "forget", "create")
+            ),
+            all => all.len() == 1 && self.action().is_some(),
+        }
+    }
+
     /// Destruction is judged by the actions alone: a forget carries a reason that says "delete".
     fn action(&self) -> Option<Action> {
         let has = |name: &str| self.actions.iter().any(|action| action.0 == name);

@@ -13,10 +13,12 @@ use super::{JsonError, misshapen, plan};
 use crate::input::flatmap::unflatten;
 use crate::model::address::{Key, ModuleStep, module_steps};
 use crate::model::state::provider_source;
-use crate::model::{Address, AttrPath, Attributes, Object, State, Value};
+use crate::model::tool::{Program, Tool};
+use crate::model::{Address, AttrPath, Attributes, Object, State, Value, Version};
 
 #[derive(Deserialize)]
 struct StateJson<'j> {
+    terraform_version: Option<String>,
     serial: Option<u64>,
     lineage: Option<String>,
     outputs: Option<BTreeMap<String, OutputJson>>,
@@ -85,8 +87,11 @@ pub fn read(source: &Source, text: &str, version: &str) -> Result<State, JsonErr
     }
     let json: StateJson = serde_json::from_str(text).map_err(|error| misshapen("a state", &error))?;
     let outputs = outputs(json.outputs);
+    let providers = json.resources.iter().flatten().filter_map(|resource| resource.provider.as_deref());
+    let program = providers.map(Program::by_registry).max().unwrap_or_default();
     let mut state = State {
         input: source.input,
+        tool: Tool { program, version: json.terraform_version.as_deref().and_then(Version::parse) },
         serial: json.serial,
         lineage: json.lineage,
         outputs,

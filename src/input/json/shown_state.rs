@@ -10,13 +10,15 @@ use super::source::Source;
 use super::{JsonError, misshapen};
 use crate::model::address::{Key, module_steps};
 use crate::model::state::{Output, provider_source};
-use crate::model::{Address, Attributes, Mode, Object, State, Value};
+use crate::model::tool::{Program, Tool};
+use crate::model::{Address, Attributes, Mode, Object, Set, State, Value, Version};
 
 /// All that such a document holds. With no state, it has only the first.
 pub const FIELDS: &[&str] = &["format_version", "terraform_version", "values", "checks"];
 
 #[derive(Deserialize)]
 pub struct ShownState<'j> {
+    terraform_version: Option<String>,
     #[serde(borrow)]
     values: Option<Values<'j>>,
 }
@@ -63,8 +65,11 @@ struct ResourceJson<'j> {
 pub fn read(source: &Source, text: &str) -> Result<State, JsonError> {
     let shown: ShownState = serde_json::from_str(text).map_err(|error| misshapen("a state", &error))?;
     let objects = shown.objects(source, |_| true)?;
+    let programs = shown.resources().map(|(_, resource)| Program::by_registry(&resource.provider_name));
+    let version = shown.terraform_version.as_deref().and_then(Version::parse);
+    let tool = Tool { program: programs.max().unwrap_or_default(), version };
     let outputs = outputs(shown.values.and_then(|values| values.outputs));
-    Ok(State { input: source.input, objects, outputs, ..State::default() })
+    Ok(State { input: source.input, tool, objects, outputs, ..State::default() })
 }
 
 pub fn outputs(listed: Option<BTreeMap<String, OutputJson>>) -> Vec<Output> {
@@ -101,6 +106,19 @@ impl<'j> ShownState<'j> {
 
     pub fn has_managed(&self) -> bool {
         self.resources().any(|(_, resource)| mode(&resource.mode) == Mode::Managed)
+    }
+
+    /// The managed objects whose address, as JSON, and deposed key are not `listed`.
+    pub fn managed_without(
+        &self,
+        source: &Source,
+        listed: &Set<(&str, Option<&str>)>,
+    ) -> Result<Vec<Object>, JsonError> {
+        let resources = self.resources().filter(|(_, resource)| {
+            mode(&resource.mode) == Mode::Managed
+                && !listed.contains(&(resource.address.get(), resource.deposed_key.as_deref()))
+        });
+        resources.map(|(module, resource)| resource.read(source, module)).collect()
     }
 
     pub fn objects(&self, source: &Source, wanted: impl Fn(Mode) -> bool) -> Result<Vec<Object>, JsonError> {

@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, Hash};
 
 use super::fields::Fields;
-use crate::credentials::{credentials_in, is_credential_name, is_placeholder};
+use crate::credentials::{credentials_in, is_credential_name, is_no_secret};
 use crate::model::traffic::Log;
 use crate::model::{Map, Set};
 
@@ -70,8 +70,7 @@ impl Secrets {
         }
         let first = value.split("; ").next().unwrap_or(value).trim_end_matches('=');
         let token = first.rsplit([' ', '=']).next().unwrap_or(first);
-        for secret in
-            [value, token].into_iter().filter(|text| text.len() >= SHORTEST && !is_placeholder(text))
+        for secret in [value, token].into_iter().filter(|text| text.len() >= SHORTEST && !is_no_secret(text))
         {
             if self.size > BUDGET || self.counts.get(name).is_some_and(|count| *count >= MOST_PER_NAME) {
                 self.dropped = true;

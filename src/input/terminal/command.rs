@@ -16,6 +16,8 @@ pub struct CommandLine {
     pub is_targeted: bool,
     /// It applies a saved plan, and so plans nothing.
     pub has_plan_file: bool,
+    /// What it prints goes to a file or another program.
+    pub is_redirected: bool,
 }
 
 pub fn parse(line: &str) -> Option<CommandLine> {
@@ -51,7 +53,8 @@ pub fn parse(line: &str) -> Option<CommandLine> {
     Some(CommandLine {
         kind,
         destroy: subcommand == "destroy" || has("destroy"),
-        is_targeted: has("target") || has("exclude"),
+        is_targeted: has("target") || has("exclude") || has("target-file") || has("exclude-file"),
+        is_redirected: words[program..].iter().any(|word| word.starts_with(['|', '>'])),
         has_plan_file: subcommand == "apply" && arguments[at..].windows(2).any(is_operand),
     })
 }

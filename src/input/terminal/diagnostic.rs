@@ -8,7 +8,7 @@ use crate::model::{Address, Place};
 const MAX_LINES: usize = 2_000;
 
 // Each is also given as Windows shows it when it takes UTF-8 for code page 437 or 1252.
-const BARS: [&str; 3] = ["│", "Γöé", "â”‚"];
+const BARS: [&str; 5] = ["│", "Γöé", "â”‚", "|", "¦"];
 const EDGES: [&str; 6] = ["╷", "╵", "Γò╖", "Γò╡", "â•·", "â•µ"];
 const RULES: [&str; 4] = ["├", "Γö£", "â”œ", "|---"];
 
@@ -47,7 +47,10 @@ pub enum BoxPart<'a> {
 
 pub fn box_part(line: &str) -> Option<BoxPart<'_>> {
     let content = line.trim_start();
-    if content.is_ascii() {
+    // A row of a Markdown table has a bar at each end.
+    let is_row =
+        content.starts_with("| ") && content.trim_end().len() > 1 && content.trim_end().ends_with(" |");
+    if is_row || (content.is_ascii() && !content.starts_with('|')) {
         return None;
     }
     if EDGES.contains(&content.trim_end()) {
@@ -89,6 +92,22 @@ impl OpenDiagnostic {
         self.is_boxed
     }
 
+    /// Takes note of a bar this far in. Straight under the first line, it shows a box whose first
+    /// bar was not copied.
+    pub fn join_box(&mut self, indentation: usize) {
+        self.is_boxed |= self.lines.is_empty() && indentation <= self.indentation;
+    }
+
+    /// Where it is only a wrapper's word that Terraform failed. Exit code 2 means that the plan has changes.
+    pub fn reported_failure(&self) -> Option<Place> {
+        let code = self.diagnostic.summary.split_once(" exited with code ")?.1;
+        (self.is_exit_report() && code.trim_end_matches('.') == "1").then_some(self.diagnostic.place)
+    }
+
+    fn is_exit_report(&self) -> bool {
+        EXIT_REPORTS.iter().any(|report| self.diagnostic.summary.starts_with(report))
+    }
+
     /// Whether an `Error:` in a box would be a new one, and not a line of output that this one quotes.
     pub fn may_end(&self) -> bool {
         !self.is_boxed
@@ -126,10 +145,10 @@ impl OpenDiagnostic {
     }
 
     pub fn finish(self) -> Vec<Diagnostic> {
-        let Self { mut diagnostic, lines, .. } = self;
-        if EXIT_REPORTS.iter().any(|report| diagnostic.summary.starts_with(report)) {
+        if self.is_exit_report() {
             return Vec::new();
         }
+        let Self { mut diagnostic, lines, .. } = self;
         if let Some((_, during)) =
             LEGACY_HEADINGS.iter().find(|(heading, _)| diagnostic.summary.starts_with(heading))
         {
@@ -188,7 +207,7 @@ fn extend_excerpt(excerpt: &mut Excerpt, line: &str) -> bool {
     if line == "(source code not available)" || RULES.iter().any(|rule| line.starts_with(rule)) {
         return true;
     }
-    if let Some(value) = BARS.iter().chain(&["|"]).find_map(|bar| line.strip_prefix(bar)).map(str::trim) {
+    if let Some(value) = BARS.iter().find_map(|bar| line.strip_prefix(bar)).map(str::trim) {
         let verb = [" is ", " has ", " will be "].iter().filter_map(|verb| value.find(verb)).min();
         excerpt.values.extend(verb.map(|at| (value[..at].to_owned(), value[at + 1..].to_owned())));
         return true;

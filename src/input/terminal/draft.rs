@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::model::plan::PlanForm;
+use crate::model::tool::Feature;
 use crate::model::{Action, Address, Change, InputId, Plan, Set};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,6 +32,7 @@ pub struct Draft {
     pub plan: Plan,
     /// Entries now tell of changes made outside Terraform.
     pub is_in_drift: bool,
+    pub has_legend: bool,
     /// Its list of actions has begun.
     pub is_listing: bool,
     /// An entry was in the form of 0.12 and later.
@@ -48,6 +50,7 @@ impl Draft {
         Self {
             plan,
             is_in_drift: false,
+            has_legend: false,
             is_listing: false,
             is_modern: false,
             stated: None,
@@ -83,7 +86,24 @@ impl Draft {
             .count()
     }
 
-    pub fn finish(self) -> Plan {
+    /// Terraform's stream calls a create-then-forget a replacement, and leaves it out of its counts.
+    fn find_forgotten(&mut self) {
+        let uncounted = Counts {
+            add: self.count(&[Action::Create]),
+            destroy: self.count(&[Action::Delete]),
+            ..self.counts()
+        };
+        if self.plan.form == PlanForm::Stream
+            && self.stated == Some(uncounted)
+            && self.plan.tool.supports(Feature::CreateThenForget) == Some(true)
+        {
+            let replaced = self.plan.changes.iter_mut().filter(|change| change.action == Action::Replace);
+            replaced.for_each(|change| change.action = Action::Forget);
+        }
+    }
+
+    pub fn finish(mut self) -> Plan {
+        self.find_forgotten();
         let read = self.counts();
         // An object that is forgotten may get a successor, which counts as added.
         let adds = read.add..=read.add + self.count(&[Action::Forget]);
@@ -94,14 +114,16 @@ impl Draft {
             }
             Some(stated) => Some(format!("its `Plan:` line says {stated}, but it shows {read}")),
         };
-        Plan { excerpt, ..self.plan }
+        Plan { excerpt: self.plan.excerpt.take().or(excerpt), ..self.plan }
     }
 }
 
 /// Whether one plan was printed twice, as by `plan` and then `show` or `apply`.
 pub fn is_reprint(earlier: &Plan, later: &Plan) -> bool {
     let same = |(one, other): (&Change, &Change)| {
-        (&one.address, &one.deposed, one.action) == (&other.address, &other.deposed, other.action)
+        (&one.address, &one.deposed, one.action, one.reason)
+            == (&other.address, &other.deposed, other.action, other.reason)
+            && (&one.replace_paths, &one.previous_address) == (&other.replace_paths, &other.previous_address)
             && (one.before.value(), one.after.value()) == (other.before.value(), other.after.value())
     };
     let same_list =

@@ -146,7 +146,8 @@ impl Entry {
                 tainted: change.reason == Some(Reason::Tainted),
                 ..Object::new(change.address, change.after, change.place)
             }),
-            Section::State | Section::Unknown => {}
+            Section::Unknown => run.add_unknown_change(),
+            Section::State => {}
         }
         guesses_spacing && change_destroys
     }

@@ -96,8 +96,12 @@ pub fn parse(line: &str, place: Place) -> Option<(Section, Change)> {
 /// Reads a note under a header. Returns false where the line is none.
 pub fn annotate(change: &mut Change, line: &str) -> bool {
     let text = line.trim_start_matches(['#', ' ']);
+    // OpenTofu lists the identity on comment lines of its own.
+    if text.starts_with("imported using resource identity") {
+        change.importing.get_or_insert_default();
+    }
     let Some(note) = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) else {
-        return line.starts_with('#') && text.starts_with("Warning:");
+        return line.starts_with('#') && parse(line, change.place).is_none();
     };
     if let Some(old) = note.strip_prefix("moved from ") {
         change.previous_address = old.parse().ok();

@@ -26,6 +26,12 @@ impl Phases {
         }
     }
 
+    /// Whether the last command line is a plan that has printed nothing, and should have.
+    pub fn awaits_plan(&self) -> bool {
+        self.announced
+            .is_some_and(|command| command.kind == Some(CommandKind::Plan) && !command.is_redirected)
+    }
+
     pub fn start_announced(&mut self, place: Place) {
         let Some(command @ CommandLine { kind: Some(kind), .. }) = self.announced.take() else { return };
         self.commands.push(Command { kind, place, destroy: command.destroy, finished: false });

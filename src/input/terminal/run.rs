@@ -8,15 +8,15 @@ use super::statement::{Remark, Statement};
 use crate::input::Loaded;
 use crate::model::plan::PlanForm;
 use crate::model::state::Output;
-use crate::model::transcript::{CommandKind, Diagnostic, Event, Operation, Panic, Progress, Transcript};
+use crate::model::tool::Program;
+use crate::model::transcript::{
+    CommandKind, Diagnostic, Event, Failure, Operation, Panic, Progress, Transcript,
+};
 use crate::model::{
     Action, Address, AttrPath, Change, Document, InputId, Map, Object, Place, Plan, Set, State, Value,
-    Version,
 };
 
 const TARGETING: &str = "Resource targeting is in effect";
-const STREAM_NOTICE: &str =
-    "a -json stream has actions but no values; `terraform show -json PLANFILE` would tell more";
 
 #[derive(Default)]
 pub struct Run {
@@ -29,7 +29,12 @@ pub struct Run {
     /// The counts of the latest `Plan:` line.
     last_stated: Option<Counts>,
     state: Option<State>,
-    tool_version: Option<Version>,
+    /// Where the run that is planning now began, until its plan begins.
+    planning_since: Option<Place>,
+    /// The objects that this run has refreshed. A run refreshes each once.
+    refreshed: Set<(Address, Option<String>)>,
+    /// Where the last command line stands.
+    announced_at: Option<Place>,
     /// Data sources read since the last plan.
     reads: Vec<Object>,
     /// Where each operation's latest `Still ...` event is.
@@ -52,14 +57,37 @@ impl Run {
             Statement::Command(command) => {
                 self.end_command();
                 self.phases.announce(command);
+                self.announced_at = Some(place);
             }
             Statement::Progress(line) => self.add_progress(line, place),
             Statement::ProviderVersion(name, version) => {
                 self.transcript.provider_versions.push((name, version))
             }
-            Statement::ToolVersion(version) => self.tool_version = Some(version),
+            Statement::ToolVersion(version) => self.transcript.tool.version = Some(version),
             Statement::Summary(counts) => self.state_counts(counts, place),
             Statement::Remark(remark) => self.remark(remark, place),
+        }
+    }
+
+    /// `line` is one of the program's own sentences, many of which start with its name.
+    pub fn note_program(&mut self, line: &str) {
+        let names = [("Terraform ", Program::Terraform), ("OpenTofu ", Program::OpenTofu)];
+        if let Some((_, program)) = names.into_iter().find(|(name, _)| line.starts_with(name)) {
+            self.transcript.tool.program = program;
+        }
+    }
+
+    /// Of each kind, the first is kept.
+    pub fn fail(&mut self, failure: Failure, place: Place) {
+        if self.transcript.failures.iter().all(|(known, _)| *known != failure) {
+            self.transcript.failures.push((failure, place));
+        }
+    }
+
+    /// An entry that says neither in words nor by its symbol what happens.
+    pub fn add_unknown_change(&mut self) {
+        if let Some(draft) = self.draft.as_mut().filter(|draft| draft.is_listing && !draft.is_closed) {
+            draft.plan.excerpt = Some("an entry has an action that this tfsleuth does not know".into());
         }
     }
 
@@ -133,6 +161,7 @@ impl Run {
     pub fn add_diagnostic(&mut self, mut diagnostic: Diagnostic) {
         if diagnostic.is_error {
             self.phases.start_announced(diagnostic.place);
+            self.planning_since = None;
         }
         if diagnostic.summary == TARGETING {
             self.mark_partial();
@@ -162,14 +191,26 @@ impl Run {
     pub fn end_command(&mut self) {
         self.end_plan_if(|_| true);
         self.reads.clear();
+        self.refreshed.clear();
         self.phases.leave();
+        if let Some(place) = self.planning_since.take() {
+            self.fail(Failure::Unfinished, place);
+        }
     }
 
     pub fn finish(mut self, loaded: &mut Loaded) {
         self.end_command();
+        if let Some(place) = self.announced_at.filter(|_| self.phases.awaits_plan() && !self.plans.is_empty())
+        {
+            self.fail(Failure::Unfinished, place);
+        }
+        let stream_notice = format!(
+            "a -json stream has actions but no values; `{} show -json PLANFILE` would tell more",
+            self.transcript.tool.program.command()
+        );
         let has_stream = self.plans.iter().any(|plan| plan.form == PlanForm::Stream);
-        if has_stream && !loaded.notices.iter().any(|notice| notice == STREAM_NOTICE) {
-            loaded.notices.push(STREAM_NOTICE.to_owned());
+        if has_stream && !loaded.notices.contains(&stream_notice) {
+            loaded.notices.push(stream_notice);
         }
         for plan in &self.plans {
             let name = plan
@@ -192,6 +233,8 @@ impl Run {
     /// A plan that is being applied did not fail. The stream of a saved plan has no summary.
     fn enter(&mut self, phase: CommandKind, place: Place) {
         self.phases.enter(phase, place);
+        let awaits_plan = phase == CommandKind::Plan && self.draft.is_none();
+        self.planning_since = awaits_plan.then(|| self.planning_since.unwrap_or(place));
         if let Some(draft) = self.draft.as_mut().filter(|_| phase == CommandKind::Apply) {
             draft.plan.errored.get_or_insert(false);
             draft.is_closed = true;
@@ -202,6 +245,14 @@ impl Run {
     }
 
     fn add_progress(&mut self, line: ProgressLine, place: Place) {
+        if line.operation == Operation::Refresh && line.progress == Progress::Started {
+            let object = (line.address.clone(), line.id.clone());
+            // A run refreshes before it prints any of its plan.
+            if self.draft.is_some() || (self.planning_since.is_some() && self.refreshed.contains(&object)) {
+                self.end_command();
+            }
+            self.refreshed.insert(object);
+        }
         let phase = self.phases.of_progress(&line, place);
         let ProgressLine { address, operation, progress, id, .. } = line;
         self.end_plan_if(|draft| operation == Operation::Refresh && draft.is_closed);
@@ -230,9 +281,24 @@ impl Run {
 
     fn remark(&mut self, remark: Remark, place: Place) {
         match remark {
-            Remark::Refreshing | Remark::PlanningFailed => self.enter(CommandKind::Plan, place),
+            Remark::Refreshing => {
+                self.end_plan_if(|_| true);
+                self.enter(CommandKind::Plan, place);
+            }
+            Remark::PlanningFailed => {
+                self.end_plan_if(|draft| draft.is_closed);
+                self.enter(CommandKind::Plan, place);
+                self.planning_since = None;
+                self.fail(Failure::PlanningFailed, place);
+            }
+            Remark::Failed => self.fail(Failure::Reported, place),
+            Remark::Starts => self.end_command(),
             Remark::Drift => self.begin_plan(place).is_in_drift = true,
-            Remark::Legend => self.begin_plan(place).is_in_drift = false,
+            Remark::Legend => {
+                self.end_plan_if(|draft| draft.has_legend);
+                let draft = self.begin_plan(place);
+                (draft.is_in_drift, draft.has_legend) = (false, true);
+            }
             Remark::Actions | Remark::ActionsThenError => {
                 let errored = matches!(remark, Remark::ActionsThenError);
                 let draft = self.begin_plan(place);
@@ -242,6 +308,7 @@ impl Run {
                 }
             }
             Remark::NoChanges | Remark::RefreshOnly => {
+                self.end_plan_if(|draft| draft.has_legend && matches!(remark, Remark::NoChanges));
                 let plan = &mut self.begin_plan(place).plan;
                 (plan.errored, plan.refresh_only) = (Some(false), matches!(remark, Remark::RefreshOnly));
                 self.state_counts(Counts::default(), place);
@@ -280,7 +347,7 @@ impl Run {
 
     /// The plan for a line that comes before any entry.
     fn begin_plan(&mut self, place: Place) -> &mut Draft {
-        self.end_plan_if(|draft| !draft.plan.changes.is_empty());
+        self.end_plan_if(|draft| draft.is_listing);
         self.open_draft(place)
     }
 
@@ -288,6 +355,8 @@ impl Run {
     fn open_draft(&mut self, place: Place) -> &mut Draft {
         self.end_plan_if(|draft| draft.is_closed);
         self.enter(CommandKind::Plan, place);
+        self.planning_since = None;
+        self.refreshed.clear();
         self.draft.get_or_insert_with(|| {
             let mut draft = Draft::new(self.transcript.input, self.form);
             draft.plan.data_sources = std::mem::take(&mut self.reads);
@@ -310,9 +379,9 @@ impl Run {
     }
 
     fn end_plan_if(&mut self, is_over: impl FnOnce(&mut Draft) -> bool) {
-        let Some(draft) = self.draft.take_if(is_over) else { return };
-        let plan =
-            Plan { unit: self.transcript.unit.clone(), tool_version: self.tool_version, ..draft.finish() };
+        let Some(mut draft) = self.draft.take_if(is_over) else { return };
+        (draft.plan.unit, draft.plan.tool) = (self.transcript.unit.clone(), self.transcript.tool);
+        let plan = draft.finish();
         if !self.plans.last().is_some_and(|earlier| draft::is_reprint(earlier, &plan)) {
             self.plans.push(plan);
         }

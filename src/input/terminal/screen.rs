@@ -8,6 +8,7 @@ use super::run::Run;
 use super::statement::Statement;
 use super::{Line, indented, sides};
 use crate::input::Loaded;
+use crate::model::transcript::Failure;
 use crate::model::{InputId, Place};
 
 /// After so many lines of a log, a plan that has not gone on was cut short.
@@ -77,14 +78,12 @@ impl Screen {
         // While a plan is being printed, a line is its unless it starts as a log's does.
         let is_listed =
             || !line.starts_with(|c: char| c.is_ascii_digit() || c == '{') && self.log_lines < MAX_LOG_LINES;
+        (self.entry.is_some() || self.run.is_listing()) && is_listed() || self.quotes(line)
+    }
+
+    pub fn quotes(&self, line: &str) -> bool {
         let outputs = self.outputs.as_ref().map(|outputs| &outputs.body);
-        (self.entry.is_some() || self.run.is_listing()) && is_listed()
-            || self
-                .entry
-                .as_ref()
-                .and_then(Entry::open_body)
-                .or(outputs)
-                .is_some_and(|body| body.quotes(line))
+        self.entry.as_ref().and_then(Entry::open_body).or(outputs).is_some_and(|body| body.quotes(line))
     }
 
     /// Notes a line that went to the log.
@@ -116,6 +115,7 @@ impl Screen {
             } else {
                 self.close_all()
             }
+            self.run.note_program(content);
             self.run.apply(statement, line.place);
             return Ok(true);
         }
@@ -127,7 +127,10 @@ impl Screen {
         Ok(false)
     }
 
-    pub fn interrupt(&mut self) {
+    pub fn interrupt(&mut self, failure: Option<Place>) {
+        if let Some(place) = failure {
+            self.run.fail(Failure::Reported, place);
+        }
         if self.diagnostic.as_ref().is_some_and(|open| !open.is_boxed()) {
             self.close_diagnostic();
         }
@@ -190,6 +193,9 @@ impl Screen {
             self.close_diagnostic();
             self.diagnostic = opened;
             return true;
+        }
+        if let Some(open) = &mut self.diagnostic {
+            open.join_box(indented(line.text).0);
         }
         // An error without a box has bars too, before the values that it quotes.
         self.diagnostic.as_mut().filter(|open| open.is_boxed()).map(|open| open.push(text)).is_some()
@@ -257,7 +263,11 @@ impl Screen {
     }
 
     fn close_diagnostic(&mut self) {
-        for diagnostic in self.diagnostic.take().into_iter().flat_map(OpenDiagnostic::finish) {
+        let Some(open) = self.diagnostic.take() else { return };
+        if let Some(place) = open.reported_failure() {
+            self.run.fail(Failure::Reported, place);
+        }
+        for diagnostic in open.finish() {
             self.run.add_diagnostic(diagnostic);
         }
     }

@@ -24,6 +24,10 @@ pub enum Remark {
     Actions,
     ActionsThenError,
     PlanningFailed,
+    /// A run was cut short, by Terraform's own word or a wrapper's.
+    Failed,
+    /// What only the start of a run prints.
+    Starts,
     NoChanges,
     RefreshOnly,
     Partial,
@@ -35,7 +39,18 @@ pub enum Remark {
 }
 
 /// How each remark starts, after the tool's name where that comes first. Prose is wrapped, so these are short.
-const REMARKS: [(&str, Remark); 22] = [
+const REMARKS: &[(&str, Remark)] = &[
+    ("Initializing the backend...", Remark::Starts),
+    ("Initializing provider plugins...", Remark::Starts),
+    ("Running plan in ", Remark::Starts),
+    ("Interrupt received.", Remark::Failed),
+    ("Two interrupts received.", Remark::Failed),
+    ("!!!!!!!!!!!!!!!!!!!!!!!!!!! TERRAFORM CRASH", Remark::Failed),
+    ("!!!!!!!!!!!!!!!!!!!!!!!!!!! OPENTOFU CRASH", Remark::Failed),
+    ("**Plan Error**", Remark::Failed),
+    ("**Plan Failed**", Remark::Failed),
+    ("* Failed to execute \"", Remark::Failed),
+    ("Run failed: ", Remark::Failed),
     ("Refreshing Terraform state in-memory", Remark::Refreshing),
     ("Note: Objects have changed outside of", Remark::Drift),
     ("detected the following changes made outside", Remark::Drift),

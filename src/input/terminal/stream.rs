@@ -111,6 +111,7 @@ impl Message {
             ("diagnostic", _, _, Some(diagnostic)) => run.add_diagnostic(diagnostic.into_model(place)),
             ("version", ..) => {
                 run.end_command();
+                run.note_program(&self.text);
                 if let Some(version) = self.terraform.as_deref().and_then(Version::parse) {
                     run.apply(Statement::ToolVersion(version), place);
                 }
@@ -130,13 +131,16 @@ impl PlannedChange {
     fn into_model(self, place: Place) -> anyhow::Result<Change> {
         let unreadable = |what: &str| format!("line {}: a change has {what}", place.line.unwrap_or_default());
         let action = match &*self.action {
+            // That is how OpenTofu streams a replacement that forgets the old object.
+            "noop" if self.reason.as_deref() == Some("cannot_update") => Some(Action::Forget),
+            "remove" | "forget" => Some(Action::Forget),
             "noop" | "move" | "import" | "open" => Some(Action::NoOp),
             "create" => Some(Action::Create),
             "read" => Some(Action::Read),
             "update" => Some(Action::Update),
             "replace" => Some(Action::Replace),
             "delete" => Some(Action::Delete),
-            other => (other == "remove" || other.contains("forget")).then_some(Action::Forget),
+            _ => None,
         };
         let action = action.with_context(|| unreadable("an action that this version does not know"))?;
         let address = self.resource.addr.parse().with_context(|| unreadable("a bad address"))?;

@@ -5,7 +5,7 @@ use super::{MOST_CANDIDATES, Sources, Verdict, unstable_call};
 use crate::diagnose::diff::{Difference, DifferenceKind, differences};
 use crate::join::trace::trace_path;
 use crate::model::plan::PlanForm;
-use crate::model::{Action, Address, AttrPath, Cause, Change, Confidence, Evidence, Mode, Value};
+use crate::model::{Action, Address, AttrPath, Cause, Change, Confidence, Evidence, Mode, Proof, Value};
 
 impl Sources<'_> {
     /// The resource or data source whose own change gives a new value that is already known.
@@ -19,7 +19,7 @@ impl Sources<'_> {
                     .origins
                     .iter()
                     .flat_map(|origin| origin.instances(workspace).map(move |at| (at, &origin.attribute)));
-                referents.find_map(|(address, attribute)| match address.mode() {
+                let verdict = referents.find_map(|(address, attribute)| match address.mode() {
                     Mode::Data => self.data_change(
                         address,
                         attribute,
@@ -45,7 +45,8 @@ impl Sources<'_> {
                             });
                         is_reworked.then(|| verdict(Confidence::Likely))
                     }
-                })
+                });
+                verdict.map(|verdict| verdict.proven_by(Proof::Reference))
             })
             .or_else(|| trace.has_dead_end.then(|| self.known_by_value(change, difference)).flatten())
     }
@@ -86,7 +87,11 @@ impl Sources<'_> {
             );
             return Some(Verdict {
                 evidence: Some(evidence),
-                ..Verdict::new(Cause::DataChange, Confidence::Likely).from(holder.address)
+                ..Verdict::new(
+                    Cause::DataChange,
+                    if holder.attribute == "id" { Confidence::Likely } else { Confidence::Possible },
+                )
+                .from(holder.address)
             });
         }
         // Two resources may take one variable, so the argument must be named for the other's type too.
@@ -99,6 +104,6 @@ impl Sources<'_> {
                 })
             },
         )?;
-        Some(Verdict::new(Cause::UpstreamChange, Confidence::Likely).from(&source.address))
+        Some(Verdict::new(Cause::UpstreamChange, Confidence::Possible).from(&source.address))
     }
 }

@@ -14,7 +14,11 @@ const JSON_OPENING_BYTES: usize = 1 << 10;
 const ENDINGS: [&str; 13] =
     ["", "json", "jsonl", "ndjson", "txt", "log", "out", "plan", "tfplan", "tfstate", "bin", "binary", "zip"];
 
-const PLAN_TEXT: [&str; 6] = [
+const PLAN_TEXT: &[&str] = &[
+    ": Creating...",
+    ": Modifying...",
+    ": Destroying...",
+    ".tf line ",
     "will perform the following actions",
     "Objects have changed outside of",
     "No changes. Your infrastructure",

@@ -1,19 +1,28 @@
 //! Finds the workspaces in a tree, and the files that belong to each.
 
+mod recognise;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use walkdir::WalkDir;
 
-use super::recognise::{self, Kind};
+pub use self::recognise::Kind;
+use super::working_directory::NAMED_STATES;
+use crate::input::config::callers::{CACHES, sources_in};
 use crate::model::Set;
 use crate::support::paths::{normalise, portable};
 
-const SKIPPED: [&str; 4] = [".terraform", ".terragrunt-cache", ".git", "node_modules"];
 const TERRAGRUNT: [&str; 2] = ["terragrunt.hcl", "terragrunt.hcl.json"];
-/// Where the local backend keeps the states of `terraform workspace new`.
-const NAMED_STATES: &str = "terraform.tfstate.d";
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Drift,
+    /// Stored plans play no part in a root.
+    Refresh,
+    /// Links to folders are followed, so that no plan is passed over.
+    Check,
+}
 
 /// One workspace, as far as the tree tells.
 #[derive(Clone, Debug, Default)]
@@ -40,10 +49,42 @@ struct Folder {
 
 type Folders = BTreeMap<PathBuf, Folder>;
 
-/// The workspaces in `top`, or below it too. With `refreshing`, stored plans play no part in a root.
-pub fn units(top: &Path, descend: bool, refreshing: bool) -> Result<Vec<Unit>> {
+impl Unit {
+    pub fn has_plan(&self) -> bool {
+        self.files.iter().any(|(kind, _)| matches!(kind, Kind::Plan | Kind::SavedPlan))
+    }
+
+    /// A saved plan takes a run of Terraform to read, and adds little to the JSON that is named after it.
+    pub fn stored_files(&self) -> impl Iterator<Item = &Path> {
+        let is_json = |(kind, path): &&(Kind, PathBuf)| {
+            *kind == Kind::Plan && path.extension().is_some_and(|end| end == "json")
+        };
+        let shown: Vec<&PathBuf> = self.files.iter().filter(is_json).map(|(_, path)| path).collect();
+        let is_only_one = self.files.iter().filter(|(kind, _)| *kind == Kind::SavedPlan).count() == 1;
+        let has_json = move |saved: &Path| {
+            shown.iter().any(|json| is_only_one || json.file_prefix() == saved.file_prefix())
+        };
+        self.files
+            .iter()
+            .filter(move |(kind, path)| *kind != Kind::SavedPlan || !has_json(path))
+            .map(|(_, path)| path.as_path())
+    }
+}
+
+/// The workspaces in each folder, and below it where its flag says so, in the order of their names.
+pub fn units<'p>(tops: impl Iterator<Item = (&'p PathBuf, bool)>, purpose: Purpose) -> Result<Vec<Unit>> {
+    let mut units = Vec::new();
+    for (top, descend) in tops {
+        units.extend(units_in(top, descend, purpose)?);
+    }
+    units.sort_by(|one, other| one.name.cmp(&other.name));
+    units.dedup_by(|one, other| one.name == other.name);
+    Ok(units)
+}
+
+fn units_in(top: &Path, descend: bool, purpose: Purpose) -> Result<Vec<Unit>> {
     ensure!(top.is_dir(), "{}: is not a folder", portable(top));
-    let (folders, mut units) = list(top, descend);
+    let (folders, mut units) = list(top, descend, purpose);
     let roots = roots(&folders, descend);
     let mut below: BTreeMap<Option<&Path>, Vec<(&PathBuf, &Folder)>> = BTreeMap::new();
     for (path, folder) in
@@ -54,7 +95,7 @@ pub fn units(top: &Path, descend: bool, refreshing: bool) -> Result<Vec<Unit>> {
     for (root, members) in below {
         let is_terragrunt = root.is_some_and(|root| folders[root].terragrunt.is_some());
         let shared = Unit { root: root.map(on_disk), is_terragrunt, ..Unit::default() };
-        units.extend(split(root, &members, &shared, refreshing));
+        units.extend(split(root, &members, &shared, purpose == Purpose::Refresh));
     }
     ensure!(!units.is_empty(), "{}: holds no root module, Terragrunt unit, plan or state", portable(top));
     Ok(units)
@@ -65,15 +106,19 @@ fn on_disk(path: &Path) -> PathBuf {
 }
 
 /// Every folder that holds something of Terraform's, and a broken unit for each that cannot be listed.
-fn list(top: &Path, descend: bool) -> (Folders, Vec<Unit>) {
+fn list(top: &Path, descend: bool, purpose: Purpose) -> (Folders, Vec<Unit>) {
     let (mut folders, mut unreadable) = (Folders::new(), Vec::new());
-    let walk =
-        WalkDir::new(top).max_depth(if descend { usize::MAX } else { 1 }).sort_by_file_name().into_iter();
-    for entry in walk
-        .filter_entry(|entry| entry.depth() == 0 || !SKIPPED.iter().any(|name| entry.file_name() == *name))
+    let walk = WalkDir::new(top)
+        .follow_links(purpose == Purpose::Check)
+        .max_depth(if descend { usize::MAX } else { 1 })
+        .sort_by_file_name()
+        .into_iter();
+    for entry in
+        walk.filter_entry(|entry| entry.depth() == 0 || !CACHES.iter().any(|name| entry.file_name() == *name))
     {
         let entry = match entry {
             Ok(entry) => entry,
+            Err(error) if error.loop_ancestor().is_some() => continue,
             Err(error) => {
                 let name = portable(&on_disk(&normalise(error.path().unwrap_or(top))));
                 let cause = error.io_error().map(ToString::to_string).unwrap_or_default();
@@ -184,16 +229,6 @@ impl Calls {
     fn cover(&self, folder: &Path) -> bool {
         self.exact.contains(folder) || self.endings.iter().any(|ending| folder.ends_with(ending))
     }
-}
-
-/// The string after each `source =` or `"source":` of a line. Parsing every file of a large tree
-/// for this would take longer than the rest of the search.
-fn sources_in(line: &str) -> impl Iterator<Item = &str> {
-    let is_comment = line.trim_start().starts_with(['#', '/']);
-    line.split("source").skip(1).filter(move |_| !is_comment).filter_map(|rest| {
-        let value = rest.trim_start_matches(['"', ' ', '\t']).strip_prefix(['=', ':'])?;
-        value.trim_start().strip_prefix('"')?.split('"').next()
-    })
 }
 
 /// A root and the folders of files below it are one workspace, unless several of them hold plans,

@@ -1,0 +1,65 @@
+//! Whether an edit may be made without `--unsafe`. Only a finding's proof can say that it may.
+
+use std::path::{Path, PathBuf};
+
+use super::text::Edit;
+use crate::input::config::callers::other_callers;
+use crate::model::config::Configuration;
+use crate::model::{Cause, Confidence, Finding, Map, Proof, RemedyKind};
+use crate::support::english::listed;
+use crate::support::paths::{absolute, from_here};
+
+/// Why carrying out this kind of remedy for this finding is a matter of judgement.
+pub fn doubt_of(finding: &Finding, kind: &RemedyKind) -> Option<&'static str> {
+    Some(match (kind, finding.cause, finding.proof()) {
+        (RemedyKind::Forget, ..)
+        | (
+            RemedyKind::IgnoreChanges(_),
+            Cause::ImportGap | Cause::LostByProvider,
+            Some(Proof::Import | Proof::ApiReply),
+        )
+        | (RemedyKind::SetArguments(_), Cause::EquivalentValue, Some(Proof::SameValue))
+        | (RemedyKind::SetArguments(_), Cause::OmittedInConfig, Some(Proof::Import))
+        | (RemedyKind::Move, _, Some(Proof::SameObject)) => return None,
+        (RemedyKind::Move, ..) => "no name or id shows that both addresses are one object",
+        (RemedyKind::ShiftIndex, ..) => "it changes the address of every instance",
+        (RemedyKind::DropDependsOn(_), ..) => "the order that `depends_on` gave may be needed",
+        (_, Cause::EquivalentValue, _) => {
+            "nothing shows that the API respells it, so the new spelling may be wanted"
+        }
+        (_, Cause::OmittedInConfig, _) => "no input shows an import, so it may have been left out on purpose",
+        (_, Cause::ImportGap, _) => "no input shows the import, so the argument may be newly added",
+        _ if finding.confidence == Confidence::Possible => "the inputs do not settle the cause",
+        (RemedyKind::IgnoreChanges(_), ..) => "it may hide a change that is wanted",
+        _ => "the value in the configuration may be the one that is wanted",
+    })
+}
+
+/// The folders outside the root module's that edits have touched, each with its doubt.
+#[derive(Default)]
+pub struct SharedFolders(Map<PathBuf, String>);
+
+impl SharedFolders {
+    /// A value that is set outside the root's folder reaches every other root that reads it, and no input shows those.
+    pub fn doubt<'e>(
+        &mut self,
+        config: &Configuration,
+        edits: impl Iterator<Item = &'e Edit>,
+    ) -> Option<String> {
+        let root = absolute(config.folder.as_deref()?);
+        let folders = edits.filter_map(|edit| edit.path(config).and_then(Path::parent).map(absolute));
+        let folder = folders.into_iter().find(|folder| !folder.starts_with(&root))?;
+        let doubt = self.0.entry(folder).or_insert_with_key(|folder| {
+            let callers = other_callers(folder, &root);
+            let others = match &callers[..] {
+                [] => "any other root module that uses it".into(),
+                callers => listed(callers.iter().map(|caller| from_here(caller))),
+            };
+            format!(
+                "`{}` is outside the root module's folder, so this also changes {others}",
+                from_here(folder)
+            )
+        });
+        Some(doubt.clone())
+    }
+}
