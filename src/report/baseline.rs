@@ -3,7 +3,9 @@
 use super::merge::rename;
 use super::{Baseline, Finding, Masked, Novelty, Report};
 use crate::model::drift::Coverage;
+use crate::model::pattern::wildcard_match;
 use crate::model::{Cause, Map, Set, Severity};
+use crate::redact::MASK;
 
 type Identity<'r> = (&'r Option<Masked>, &'r Masked, &'r Option<Masked>, Cause);
 
@@ -46,7 +48,30 @@ pub fn compare(report: &mut Report, input: Masked, mut earlier: Report) {
 fn shows_no_more(now: &Finding, then: &Finding, has_values: bool) -> bool {
     now.severity <= then.severity
         && now.paths.iter().all(|path| then.paths.contains(path))
-        && (!has_values || values(now).is_subset(&values(then)))
+        && (!has_values || has_no_other_values(now, then))
+}
+
+fn has_no_other_values(now: &Finding, then: &Finding) -> bool {
+    let earlier = values(then);
+    values(now).difference(&earlier).all(|(path, views)| {
+        let is_shown_by = |longer: &[&Masked]| {
+            views.len() == longer.len()
+                && views.iter().zip(longer).all(|(view, longer)| may_shorten(view, longer))
+        };
+        earlier.iter().any(|(known, longer)| known == path && is_shown_by(longer))
+    })
+}
+
+/// Whether `short` is `long` with more left out. A baseline may be from a release that printed
+/// a script whole, where this one prints a part of it, its length or a mask.
+fn may_shorten(short: &str, long: &str) -> bool {
+    const LENGTH_ONLY: &str = "(a text of ";
+    let mut pieces = short.split(LENGTH_ONLY);
+    let first = pieces.next().unwrap_or_default().to_owned();
+    let pattern =
+        pieces.fold(first, |done, piece| done + "*" + piece.split_once(')').map_or(piece, |(_, rest)| rest));
+    let pattern = ["…\"", "\"…", "…", MASK].iter().fold(pattern, |pattern, gap| pattern.replace(gap, "*"));
+    short == long || (!long.contains(LENGTH_ONLY) && wildcard_match(&pattern, long))
 }
 
 /// Each changed value with its views, without the index of an element, which shifts.

@@ -19,6 +19,7 @@ mod lookalikes;
 mod masking;
 mod pastes;
 mod plans;
+mod released;
 mod replies;
 mod runs;
 mod safety;
