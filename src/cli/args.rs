@@ -38,6 +38,8 @@ pub enum Command {
     Check(CheckArgs),
     /// Report what changed outside Terraform
     Drift(DriftArgs),
+    /// Show what each argument comes to, and where that is written
+    Trace(super::trace::TraceArgs),
     /// Print or apply the patch that keeps the objects
     Fix(super::fix::FixArgs),
     /// List the causes, or print the manual page of one
@@ -77,6 +79,8 @@ pub struct InputArgs {
     /// Only these resources and their chains; * stands for any text [repeatable]
     #[arg(long, value_name = "PATTERN")]
     pub address: Vec<AddressPattern>,
+    #[command(flatten)]
+    pub variables: super::variables::VariableArgs,
     /// The settings file [default: tfsleuth.toml, here or in a folder above]
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,

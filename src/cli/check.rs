@@ -5,16 +5,15 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use clap::Args;
 
-use super::analysis::Analysis;
 use super::args::InputArgs;
 use super::discover::{self, Purpose};
 use super::load::{self, Loader};
 use super::print::OutputArgs;
 use super::settings::{FILE_NAME, Setup};
 use super::{Outcome, print};
+use crate::analysis::Analysis;
 use crate::gate::{FailOn, Gate, Request, shows_planning};
 use crate::model::Document;
-use crate::model::config::Module;
 use crate::model::pattern::AddressPattern;
 use crate::output::summary::inputs_line;
 use crate::report::Command;
@@ -44,8 +43,9 @@ pub fn run(args: &CheckArgs) -> Result<Outcome> {
     let (loader, unplanned) =
         if args.recursive.is_empty() { (load::given(&args.inputs)?, Vec::new()) } else { load_trees(args)? };
     let mut unread = half_read_folders(&loader);
-    let analysis = Analysis::new(loader, &setup, Command::Check, &args.inputs.address);
-    let mut report = analysis.report();
+    let mut analysis =
+        Analysis::new(loader.join(&args.inputs)?, &setup.request(Command::Check, &args.inputs));
+    let mut report = std::mem::take(&mut analysis.report);
     if !analysis.workspaces.iter().any(shows_planning) {
         report.notices.iter().for_each(print::notice);
         let inputs = inputs_line(&report);
@@ -72,7 +72,7 @@ pub fn run(args: &CheckArgs) -> Result<Outcome> {
     unplanned.iter().for_each(|folder| gate.lack_plan(folder));
     let passed = gate.judge(&analysis.diagnoses, &mut report);
     args.output.write(&mut report, &setup)?;
-    analysis.abandon();
+    analysis.into_report();
     Ok(if passed { Outcome::Done } else { failure })
 }
 
@@ -103,16 +103,11 @@ fn load_trees(args: &CheckArgs) -> Result<(Loader, Vec<String>)> {
 
 /// A sentence for each configuration that was asked for and has a file that did not parse.
 fn half_read_folders(loader: &Loader) -> Vec<String> {
-    fn lacks_a_file(module: &Module) -> bool {
-        module.incomplete || module.calls.values().filter_map(|call| call.module.as_deref()).any(lacks_a_file)
-    }
     let sentence = |document: &Document| match document {
-        Document::Configuration(config) if config.folder.is_some() && lacks_a_file(&config.root) => {
-            Some(format!(
-                "a file of `{}` could not be read; repair it, or check the plan without the folder",
-                loader.inputs.names[config.input.0]
-            ))
-        }
+        Document::Configuration(config) if config.folder.is_some() && config.lacks_a_file() => Some(format!(
+            "a file of `{}` could not be read; repair it, or check the plan without the folder",
+            loader.inputs.names[config.input.0]
+        )),
         _ => None,
     };
     loader.inputs.documents.iter().filter_map(sentence).collect()

@@ -9,12 +9,17 @@ use anyhow::{Context, Result, bail, ensure};
 use super::args::InputArgs;
 use super::saved_plan;
 use super::working_directory::WorkingDirectory;
+use crate::analysis::Joined;
 use crate::input;
-use crate::join::Inputs;
+use crate::input::config::{assign, source_file};
+use crate::join::{Inputs, assemble};
 use crate::model::config::Configuration;
+use crate::model::files::SourceFile;
+use crate::model::reply::ReplyContent;
 use crate::model::tool::Program;
+use crate::model::variables::VariableOption;
 use crate::model::{Document, InputId};
-use crate::support::paths::portable;
+use crate::support::paths::{normalise, portable};
 
 const STANDARD_INPUT: &str = "standard input";
 
@@ -34,8 +39,6 @@ pub struct Loader {
     pub kinds: Vec<Vec<&'static str>>,
     /// Whether the current folder's configuration may stand in where none was given.
     pub look_nearby: bool,
-    /// It is one workspace of a tree, and has no error to print.
-    pub is_one_of_many: bool,
 }
 
 /// Reads the inputs of a command line.
@@ -63,6 +66,86 @@ pub fn given(args: &InputArgs) -> Result<Loader> {
 }
 
 impl Loader {
+    /// Gives each configuration its variables, and sorts the documents into workspaces.
+    pub fn join(mut self, args: &InputArgs) -> Result<Joined> {
+        let options = [self.variable_files(), args.variables.read()?].concat();
+        if let (Some(VariableOption::File(file)), true) = (options.first(), self.inputs.documents.is_empty())
+        {
+            bail!(
+                "{}: it is a variable file, which means something only beside its configuration; add the folder",
+                portable(&file.path)
+            );
+        }
+        let Loader { mut inputs, mut kinds, look_nearby } = self;
+        for document in &mut inputs.documents {
+            if let Document::Configuration(config) = document {
+                assign(config, &options)?;
+            }
+        }
+        let program =
+            inputs.documents.iter().map(|document| document.tool().program).max().unwrap_or_default();
+        let mut assigned = Ok(());
+        let workspaces = assemble(&mut inputs, |inputs| {
+            let mut config = look_nearby.then(|| nearby(inputs, program))??;
+            assigned = assign(&mut config, &options);
+            Some(config)
+        });
+        assigned?;
+        kinds.resize(inputs.names.len(), vec!["configuration"]);
+        let mut notices = inputs.notices;
+        if !options.is_empty() && workspaces.iter().all(|workspace| workspace.sources.is_none()) {
+            notices
+                .push("the variables are not used, since no configuration folder is among the inputs".into());
+        }
+        Ok(Joined {
+            workspaces,
+            inputs: inputs.names.into_iter().zip(kinds).collect(),
+            notices,
+            set_aside: inputs.set_aside,
+        })
+    }
+
+    /// Takes the variable files out of the documents. One in JSON is told from an API reply by
+    /// setting nothing but variables that a configuration among the inputs declares.
+    fn variable_files(&mut self) -> Vec<VariableOption> {
+        let roots: Vec<_> = (self.inputs.documents.iter())
+            .filter_map(|document| {
+                if let Document::Configuration(config) = document { Some(config.root.clone()) } else { None }
+            })
+            .collect();
+        let is_variables = |document: &mut Document| match document {
+            Document::Reply(reply) if let ReplyContent::Data(value) = &reply.content => {
+                !value.is_empty()
+                    && value.elements().is_empty()
+                    && roots
+                        .iter()
+                        .any(|root| value.members().all(|(name, _)| root.variables.contains_key(name)))
+            }
+            other => matches!(other, Document::Variables(..)),
+        };
+        let mut options = Vec::new();
+        for document in self.inputs.documents.extract_if(.., is_variables) {
+            let path = normalise(Path::new(&self.inputs.names[document.input().0]));
+            self.kinds[document.input().0] =
+                vec![Document::Variables(document.input(), String::new()).kind()];
+            // On disk it is read again as it is, so that a fix can edit it.
+            let on_disk = path
+                .is_file()
+                .then(|| std::fs::read(&path).ok())
+                .flatten()
+                .map(|bytes| source_file(&path, bytes));
+            let as_read = || {
+                if let Document::Variables(_, text) = document {
+                    Some(SourceFile::new(path, text))
+                } else {
+                    None
+                }
+            };
+            options.extend(on_disk.or_else(as_read).map(VariableOption::File));
+        }
+        options
+    }
+
     /// Reads the paths of `args`, and nothing else.
     pub fn paths(&mut self, args: &InputArgs) -> Result<()> {
         self.files(args)?.into_iter().try_for_each(|(input, folder)| self.folder(input, folder))
@@ -140,7 +223,7 @@ impl Loader {
         let own = self.inputs.documents.iter().rev().take_while(|document| document.input() >= first);
         let program = own.map(|document| document.tool().program).max().unwrap_or_default();
         let settings = WorkingDirectory(path).run_settings(program);
-        let config = input::config::read_folder(id, path, &settings, &mut self.inputs.notices)
+        let config = input::config::read_folder(id, path, settings, &mut self.inputs.notices)
             .with_context(|| portable(path))?;
         config.into_iter().for_each(|config| self.add(id, Document::Configuration(Box::new(config))));
         Ok(())
@@ -162,13 +245,13 @@ impl Loader {
 }
 
 /// The current folder's configuration, as one more input.
-pub fn nearby(inputs: &mut Inputs, program: Program) -> Option<Configuration> {
+fn nearby(inputs: &mut Inputs, program: Program) -> Option<Configuration> {
     let id = InputId(inputs.names.len());
     let mut notices = Vec::new();
     let config = input::config::read_folder(
         id,
         Path::new("."),
-        &WorkingDirectory(Path::new(".")).run_settings(program),
+        WorkingDirectory(Path::new(".")).run_settings(program),
         &mut notices,
     )
     .ok()??;

@@ -78,7 +78,13 @@ impl OutputArgs {
         let output = self.output.as_deref().filter(|path| *path != Path::new("-"));
         let further = self.also.iter().map(|(format, path)| (*format, path.as_path()));
         let files: Vec<_> = output.map(|path| (self.format, path)).into_iter().chain(further).collect();
-        refuse_overwriting(report, files.iter().map(|(_, path)| *path))?;
+        // An earlier report may be read and then replaced.
+        let inputs =
+            report.inputs.iter().filter(|input| input.kinds.iter().any(|kind| kind.as_str() != "report"));
+        refuse_overwriting(
+            inputs.map(|input| &input.name).chain(&report.settings).map(Masked::as_str),
+            files.iter().map(|(_, path)| *path),
+        )?;
         for (format, path) in files {
             write_file(format, report, path)
                 .with_context(|| format!("{}: cannot be written", portable(path)))?;
@@ -103,17 +109,16 @@ fn write_file(format: Format, report: &Report, path: &Path) -> io::Result<()> {
 }
 
 /// A slip of the hand must not put a report in the place of a state, or of another report.
-fn refuse_overwriting<'p>(report: &Report, paths: impl Iterator<Item = &'p Path>) -> Result<()> {
+pub fn refuse_overwriting<'p>(
+    read: impl Iterator<Item = &'p str> + Clone,
+    paths: impl Iterator<Item = &'p Path>,
+) -> Result<()> {
     let real = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-    // An earlier report may be read and then replaced.
-    let inputs =
-        report.inputs.iter().filter(|input| input.kinds.iter().any(|kind| kind.as_str() != "report"));
-    let read = inputs.map(|input| &input.name).chain(&report.settings);
     let mut written = Vec::new();
     for path in paths.filter(|path| path.is_file() || !path.exists()) {
         let (name, file) = (portable(path), real(path));
         ensure!(
-            read.clone().all(|input| real(Path::new(input.as_str())) != file),
+            read.clone().all(|input| real(Path::new(input)) != file),
             "{name}: is an input of this run, and is not overwritten"
         );
         ensure!(!written.contains(&file), "{name}: is named for two reports");

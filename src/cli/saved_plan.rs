@@ -160,7 +160,7 @@ fn configuration(
         return input::config::read_folder(
             input,
             folder,
-            &WorkingDirectory(folder).run_settings(program),
+            WorkingDirectory(folder).run_settings(program),
             notices,
         );
     }

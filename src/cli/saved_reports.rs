@@ -4,10 +4,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::analysis::Analysis;
 use super::args::InputArgs;
 use super::load::Loader;
 use super::settings::Setup;
+use crate::analysis::Analysis;
 use crate::model::{Address, Document};
 use crate::redact::Redactor;
 use crate::report::{Command, Input, Masked, Part, Report, merge, parse_report};
@@ -17,11 +17,9 @@ use crate::support::paths::portable;
 pub fn reports(mut loader: Loader, setup: &Setup, command: Command, args: &InputArgs) -> Result<Vec<Part>> {
     let mut parts = take(&mut loader, args)?;
     if parts.is_empty() || !loader.inputs.documents.is_empty() {
-        let analysis = Analysis::new(loader, setup, command, &args.address);
-        let report = analysis.report();
+        let report = Analysis::new(loader.join(args)?, &setup.request(command, args)).into_report();
         let name = report.inputs.first().map(|input| input.name.clone()).unwrap_or_default();
         parts.push(Part::new(name, report));
-        analysis.abandon();
     } else {
         parts[0].report.notices.extend(loader.inputs.notices.iter().map(|notice| plain(notice)));
     }
@@ -78,6 +76,7 @@ fn narrow(report: &mut Report, args: &InputArgs) {
             .parse::<Address>()
             .is_ok_and(|address| args.address.iter().any(|pattern| pattern.matches(&address)))
     };
+    report.narrowed_to.extend(args.address.iter().map(|pattern| plain(&pattern.to_string())));
     report.findings.retain(|finding| {
         args.address.is_empty()
             || finding.address.is_none()

@@ -5,8 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::args::InputArgs;
+use crate::analysis::Request;
+use crate::fix::Goal;
 use crate::gate::Settings;
 use crate::knowledge::Knowledge;
+use crate::report::Command;
 use crate::support::paths::portable;
 
 pub const FILE_NAME: &str = "tfsleuth.toml";
@@ -23,6 +26,19 @@ pub struct Setup {
 }
 
 impl Setup {
+    pub fn request<'a>(&'a self, command: Command, args: &'a InputArgs) -> Request<'a> {
+        Request {
+            command,
+            goal: Goal::Keep,
+            settings: &self.settings,
+            settings_file: self.file.as_deref(),
+            knowledge: &self.knowledge,
+            only: &args.address,
+            lists_noise: self.lists_noise,
+            is_one_of_many: false,
+            failure: None,
+        }
+    }
     pub fn load(args: &InputArgs) -> Result<Self> {
         let path = args.config.clone().or_else(nearest);
         let settings = path.as_deref().map(read).transpose()?.unwrap_or_default();

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::input::config::RunSettings;
 use crate::model::Value;
 use crate::model::config::DEFAULT_WORKSPACE;
+use crate::model::config::RunSettings;
 use crate::model::tool::Program;
 use crate::support::paths::normalise;
 
@@ -52,6 +52,17 @@ impl WorkingDirectory<'_> {
     pub fn run_settings(&self, program: Program) -> RunSettings {
         let program =
             if program > Program::ProbablyTerraform { program } else { program.max(self.program()) };
-        RunSettings { program, data_folder: self.data_folder(), workspace: self.selected_workspace() }
+        let variable = |(name, text): (std::ffi::OsString, std::ffi::OsString)| {
+            Some((name.to_str()?.strip_prefix("TF_VAR_")?.to_owned(), text.into_string().ok()?))
+        };
+        let unit = super::terragrunt::unit_in(self.0);
+        let working_folder = unit.as_ref().and_then(|unit| unit.working_folder.as_deref()).unwrap_or(self.0);
+        RunSettings {
+            program,
+            data_folder: WorkingDirectory(working_folder).data_folder(),
+            workspace: Some(self.selected_workspace()),
+            environment: std::env::vars_os().filter_map(variable).collect(),
+            unit,
+        }
     }
 }

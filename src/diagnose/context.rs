@@ -1,13 +1,17 @@
 //! What every rule is given: one workspace, and what is known about its providers.
 
-use crate::join::Workspace;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use crate::eval::Moment;
 use crate::join::api::ApiView;
+use crate::join::{Evaluators, Workspace};
 use crate::knowledge::{Fact, FactKind, Knowledge, TypeKnowledge, Worth};
 use crate::model::ignore::IgnoredDrift;
 use crate::model::schema::Field;
 use crate::model::{Address, AttrPath};
 
-/// The two views of one analysis.
+/// The views of one analysis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Focus {
     /// Why things are destroyed, missing or failing.
@@ -16,27 +20,42 @@ pub enum Focus {
     Drift,
 }
 
-pub struct Context<'w> {
+/// The part of a [`Context`] that threads can share.
+#[derive(Clone)]
+pub struct Given<'w> {
     pub workspace: &'w Workspace,
     pub knowledge: &'w Knowledge,
     pub focus: Focus,
-    pub api: ApiView<'w>,
+    pub api: Arc<ApiView<'w>>,
     /// From the settings.
     pub ignored_drift: &'w [IgnoredDrift],
     /// Whether noise is to be listed with its paths, and not only counted.
     pub lists_noise: bool,
 }
 
+pub struct Context<'w> {
+    given: Given<'w>,
+    pub evaluators: Evaluators<'w>,
+}
+
 impl<'w> Context<'w> {
+    pub fn new(given: Given<'w>) -> Self {
+        Self { evaluators: Evaluators::new(given.workspace, Moment::Planned), given }
+    }
+}
+
+impl<'w> Deref for Context<'w> {
+    type Target = Given<'w>;
+
+    fn deref(&self) -> &Given<'w> {
+        &self.given
+    }
+}
+
+impl<'w> Given<'w> {
     pub fn new(workspace: &'w Workspace, knowledge: &'w Knowledge, focus: Focus) -> Self {
-        Self {
-            workspace,
-            knowledge,
-            focus,
-            api: super::api::view(workspace, knowledge),
-            ignored_drift: &[],
-            lists_noise: false,
-        }
+        let api = Arc::new(super::api::view(workspace, knowledge));
+        Self { workspace, knowledge, focus, api, ignored_drift: &[], lists_noise: false }
     }
 
     pub fn known(&self, address: &Address) -> TypeKnowledge<'w> {

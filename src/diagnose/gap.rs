@@ -118,7 +118,7 @@ pub fn is_configured(context: &Context, address: &Address, path: &AttrPath) -> O
             after.at(&block).elements().iter().any(|element| matches!(element, Value::Object(_)))
         }) && body.setting(&block).is_none()
     };
-    (!config.files.is_empty() || !(1..=path.len()).any(hidden)).then_some(false)
+    (!config.is_outline() || !(1..=path.len()).any(hidden)).then_some(false)
 }
 
 fn finding(
@@ -170,7 +170,7 @@ fn comparison(stored: &Value, reading: &Reading, cause: Cause) -> Comparison {
         views.push((View::Api, value.clone()));
     }
     views.retain(|(_, value)| *value != Value::Unknown);
-    Comparison { path: path.clone(), views }
+    Comparison::new(path.clone(), views)
 }
 
 fn why(cause: Cause, imported: bool, readings: &[Reading], paths: &[AttrPath]) -> String {

@@ -1,34 +1,72 @@
 //! The look-ups that every kind of fix needs: which instances one block serves, and their values.
 
 use std::cell::{OnceCell, RefCell};
-use std::ptr;
+use std::ops::Deref;
 use std::rc::Rc;
 
+use super::Goal;
 use super::text::syntax::Syntax;
-use crate::input::config::is_json;
-use crate::join::Workspace;
+use crate::diagnose::Given;
+use crate::eval::{Evaluator, Moment};
 use crate::model::address::ModuleStep;
-use crate::model::config::{Configuration, Module, Resource, Span};
+use crate::model::config::{Configuration, NodeId, Resource};
+use crate::model::files::Span;
 use crate::model::plan::PlanForm;
-use crate::model::{Action, Address, Finding, Map, Value};
+use crate::model::{Address, Cause, Finding, Map, Value};
 
 pub struct FixContext<'w> {
-    pub workspace: &'w Workspace,
+    given: &'w Given<'w>,
+    pub goal: Goal,
+    evaluator: Evaluator<'w>,
     pub config: &'w Configuration,
     pub findings: &'w [Finding],
     left_out: &'w [Finding],
-    calls: OnceCell<Map<*const Module, Vec<Vec<ModuleStep>>>>,
-    served: RefCell<Map<*const Resource, Rc<[&'w Address]>>>,
+    calls: OnceCell<Map<NodeId, Vec<Vec<ModuleStep>>>>,
+    served: RefCell<Map<NodeId, Rc<[&'w Address]>>>,
+}
+
+impl<'w> Deref for FixContext<'w> {
+    type Target = Given<'w>;
+
+    fn deref(&self) -> &Given<'w> {
+        self.given
+    }
 }
 
 impl<'w> FixContext<'w> {
     pub fn new(
-        workspace: &'w Workspace,
+        given: &'w Given<'w>,
         config: &'w Configuration,
+        goal: Goal,
         findings: &'w [Finding],
         left_out: &'w [Finding],
     ) -> Self {
-        Self { workspace, config, findings, left_out, calls: OnceCell::new(), served: RefCell::default() }
+        let evaluator = Evaluator::new(config, given.workspace, Moment::Stored);
+        Self {
+            given,
+            goal,
+            evaluator,
+            config,
+            findings,
+            left_out,
+            calls: OnceCell::new(),
+            served: RefCell::default(),
+        }
+    }
+
+    /// It takes every object to stay as it is, which is what a fix is for.
+    pub fn evaluator(&self) -> &Evaluator<'w> {
+        &self.evaluator
+    }
+
+    /// A change that the configuration asks for is undone only on request, and a chain is mended at its root.
+    pub fn may_edit(&self, finding: &Finding) -> bool {
+        let is_in_scope = match self.goal {
+            Goal::Keep => finding.cause != Cause::ConfigChange,
+            Goal::Adopt => true,
+            Goal::AdoptDrift => finding.cause == Cause::OutsideChange,
+        };
+        is_in_scope && !finding.follows() && finding.deposed.is_none()
     }
 
     pub fn all_findings(&self) -> impl Iterator<Item = &'w Finding> {
@@ -47,11 +85,11 @@ impl<'w> FixContext<'w> {
         let calls = self.calls.get_or_init(|| {
             let mut calls: Map<_, Vec<_>> = Map::default();
             for (path, module) in self.config.modules() {
-                calls.entry(ptr::from_ref(module)).or_default().push(path);
+                calls.entry(module.id).or_default().push(path);
             }
             calls
         });
-        self.config.module(module).and_then(|it| calls.get(&ptr::from_ref(it))).map_or(&[], Vec::as_slice)
+        self.config.module(module).and_then(|it| calls.get(&it.id)).map_or(&[], Vec::as_slice)
     }
 
     /// Whether the folder of `module` is used exactly once.
@@ -77,19 +115,7 @@ impl<'w> FixContext<'w> {
             };
             self.calls_of(address.module()).iter().flat_map(in_call).collect()
         };
-        Rc::clone(self.served.borrow_mut().entry(ptr::from_ref(resource)).or_insert_with(gather))
-    }
-
-    /// The same, without those that the plan deletes. Fails where the inputs may leave some out.
-    pub fn staying_with(&self, address: &Address) -> Result<Vec<&'w Address>, String> {
-        if !self.lists_all_instances() && (address.key().is_some() || !self.is_used_once(address.module())) {
-            return Err(
-                "its block serves other instances, which only a full plan JSON or a state lists".into()
-            );
-        }
-        let stays =
-            |it: &&Address| self.workspace.change(it).is_none_or(|change| change.action != Action::Delete);
-        Ok(self.served_with(address).iter().copied().filter(stays).collect())
+        Rc::clone(self.served.borrow_mut().entry(resource.meta.id).or_insert_with(gather))
     }
 
     pub fn lists_all_instances(&self) -> bool {
@@ -112,7 +138,7 @@ impl<'w> FixContext<'w> {
     }
 
     pub fn syntax(&self, span: &Span) -> Syntax {
-        if is_json(&self.config.files[span.file].path) { Syntax::Json } else { Syntax::Native }
+        if self.config.files[span.file].is_json() { Syntax::Json } else { Syntax::Native }
     }
 
     pub fn file_name(&self, span: &Span) -> String {

@@ -6,11 +6,12 @@ use super::context::{FixContext, NOT_WRITTEN_OUT};
 use super::text::Edit;
 use super::text::syntax::{Syntax, Written};
 use super::{Attempt, Part};
-use crate::join::trace::{Scope, Target, resolve};
+use crate::eval::references::{Standing, reads};
 use crate::model::Action;
 use crate::model::address::ModuleStep;
-use crate::model::config::{Argument, Span};
+use crate::model::config::Argument;
 use crate::model::expr::Expr;
+use crate::model::files::Span;
 
 /// `name` is where the word `depends_on` stands.
 pub fn drop_pending(context: &FixContext, name: &Span) -> Attempt {
@@ -49,9 +50,11 @@ fn find<'w>(context: &FixContext<'w>, name: &Span) -> Option<(Vec<ModuleStep>, &
 
 /// Whether the entry names a managed resource that the plan leaves alone, in every instance.
 fn is_settled(context: &FixContext, module: &[ModuleStep], entry: &Expr) -> bool {
-    let target =
-        entry.reference().map(|path| resolve(context.config, &Scope::module_level(module), path.steps()));
-    let Some(Target::Resource(origin)) = target else { return false };
+    let is_call = entry.reference().is_none_or(|path| path.first_name() == "module");
+    let Some(origin) = reads(context.config, &Standing::in_module(module), entry).pop().filter(|_| !is_call)
+    else {
+        return false;
+    };
     let unchanged = |it: &&_| context.workspace.change(it).is_none_or(|change| change.action == Action::NoOp);
     origin.address.is_managed() && context.served_with(&origin.address).iter().all(unchanged)
 }

@@ -1,13 +1,12 @@
 //! `ignore_changes`: the narrowest paths that Terraform really honours, and where they are listed.
 
-use std::ptr;
 use std::rc::Rc;
 
 use super::context::{FixContext, NOT_WRITTEN_OUT};
 use super::text::{Container, Edit, Missing};
 use super::{Attempt, Part};
-use crate::diagnose::diff::{compatible, differences};
-use crate::model::config::{Resource, Setting};
+use crate::compare::{compatible, differences};
+use crate::model::config::{NodeId, Resource, Setting};
 use crate::model::schema::{Field, Shape};
 use crate::model::{Action, Address, AttrPath, Cause, Map, Step, Value};
 use crate::support::english::listed;
@@ -15,18 +14,21 @@ use crate::support::english::listed;
 pub struct Ignorer<'s, 'w> {
     context: &'s FixContext<'w>,
     /// The paths of each block that the configuration changes on purpose, in any instance.
-    intended: Map<*const Resource, Vec<(&'w Address, &'w AttrPath)>>,
+    intended: Map<NodeId, Vec<(&'w Address, &'w AttrPath)>>,
     /// By block and path, an instance whose update in place would be hidden too.
-    updated: Map<(*const Resource, AttrPath), Option<&'w Address>>,
+    updated: Map<(NodeId, AttrPath), Option<&'w Address>>,
 }
 
 impl<'s, 'w> Ignorer<'s, 'w> {
     pub fn new(context: &'s FixContext<'w>) -> Self {
         let mut intended: Map<_, Vec<(_, &AttrPath)>> = Map::default();
-        for finding in context.all_findings().filter(|finding| finding.cause == Cause::ConfigChange) {
+        for finding in context
+            .all_findings()
+            .filter(|finding| finding.cause == Cause::ConfigChange && !context.may_edit(finding))
+        {
             let Some(address) = &finding.address else { continue };
             let Some(resource) = context.config.resource(address) else { continue };
-            let known = intended.entry(ptr::from_ref(resource)).or_default();
+            let known = intended.entry(resource.meta.id).or_default();
             for path in &finding.paths {
                 if known.iter().all(|(_, other)| *other != path) {
                     known.push((address, path));
@@ -62,7 +64,7 @@ impl<'s, 'w> Ignorer<'s, 'w> {
         if path.is_empty() || self.field(address, path).is_some_and(Field::is_read_only) {
             return Err(format!("only the provider sets `{path}`, so ignoring it has no effect"));
         }
-        let mut intended = self.intended.get(&ptr::from_ref(resource)).into_iter().flatten();
+        let mut intended = self.intended.get(&resource.meta.id).into_iter().flatten();
         match intended.find(|(_, changed)| changed.overlaps(path)) {
             Some((other, changed)) => {
                 Err(format!("ignoring `{path}` would hide the change to `{changed}` of {other}"))
@@ -87,7 +89,7 @@ impl<'s, 'w> Ignorer<'s, 'w> {
                     })
             })
         };
-        *self.updated.entry((ptr::from_ref(resource), path.clone())).or_insert_with(find)
+        *self.updated.entry((resource.meta.id, path.clone())).or_insert_with(find)
     }
 
     fn field(&self, address: &Address, path: &AttrPath) -> Option<&'w Field> {

@@ -7,7 +7,6 @@ use super::context::FixContext;
 use super::text::Edit;
 use super::text::syntax::{Item, Written};
 use super::{Attempt, Part};
-use crate::input::config::is_json;
 use crate::model::address::{ModuleStep, module_prefix};
 use crate::model::tool::Feature;
 use crate::model::{Action, Address, AttrPath, Map, RemedyKind, Value};
@@ -92,9 +91,9 @@ impl<'a> Move<'a> {
     pub fn edit(&self, context: &FixContext, near: &Address) -> Result<Option<Edit>, String> {
         let module = context.config.module(self.home).ok_or("its module is not installed")?;
         let [from, to] = [&self.from, &self.to].map(|end| end.parse::<AttrPath>().unwrap_or_default());
-        match module.moved.iter().find(|existing| existing.0 == from || existing.1 == to) {
-            Some(existing) if *existing == (from, to) => return Ok(None),
-            Some((from, to)) => {
+        match module.moved.iter().find(|existing| existing.from == from || existing.to == to) {
+            Some(existing) if existing.from == from && existing.to == to => return Ok(None),
+            Some(crate::model::config::MovedBlock { from, to, .. }) => {
                 return Err(format!("the `moved` block from {from} to {to} shares an end with it"));
             }
             None => {}
@@ -166,6 +165,6 @@ pub fn file_for(
     let declaring =
         declaring.filter(|span| module.files.contains(&span.file)).map(|span| &config.files[span.file]);
     let fallback = (!first.editable).then_some(first);
-    let chosen = existing.or(declaring.filter(|file| !is_json(&file.path))).or(fallback);
+    let chosen = existing.or(declaring.filter(|file| !file.is_json())).or(fallback);
     Ok(chosen.map_or(conventional, |file| file.path.clone()))
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Goal;
 use super::text::Edit;
 use crate::input::config::callers::other_callers;
 use crate::model::config::Configuration;
@@ -10,8 +11,14 @@ use crate::support::english::listed;
 use crate::support::paths::{absolute, from_here};
 
 /// Why carrying out this kind of remedy for this finding is a matter of judgement.
-pub fn doubt_of(finding: &Finding, kind: &RemedyKind) -> Option<&'static str> {
+pub fn doubt_of(finding: &Finding, kind: &RemedyKind, goal: Goal) -> Option<&'static str> {
     Some(match (kind, finding.cause, finding.proof()) {
+        (RemedyKind::Adopt { .. }, ..) => return None,
+        (RemedyKind::SetArguments(_), Cause::OutsideChange, _)
+            if goal == Goal::AdoptDrift && finding.confidence > Confidence::Possible =>
+        {
+            return None;
+        }
         (RemedyKind::Forget, ..)
         | (
             RemedyKind::IgnoreChanges(_),

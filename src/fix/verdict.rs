@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Fix;
-use crate::diagnose::diff::compatible;
+use crate::compare::compatible;
 use crate::join::Workspace;
 use crate::model::{Action, Address, AttrPath, Change, Finding, Map, Plan, Set, Value};
 

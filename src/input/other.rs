@@ -1,8 +1,9 @@
 //! Text that is neither a log nor terminal output: an API reply, a source file, or nothing known.
 
-use anyhow::{anyhow, bail};
+use anyhow::{anyhow, bail, ensure};
 
 use super::reply;
+use crate::model::files::FileId;
 use crate::model::{Document, InputId, Value};
 
 const TOP_LEVEL_BLOCKS: [&str; 12] = [
@@ -23,9 +24,14 @@ const TOP_LEVEL_BLOCKS: [&str; 12] = [
 /// One file shows too little: what its neighbours declare would seem to have been removed.
 const GIVE_THE_FOLDER: &str = "it is one file of a configuration; give the folder that holds it";
 
-/// Reads `text` as an API reply. `is_last_try` says that no other reader found anything in it.
+/// Reads `text` as a variable file or an API reply. `is_last_try` says that no other reader found anything in it.
 pub fn read(input: InputId, text: &str, is_last_try: bool) -> anyhow::Result<Option<Document>> {
-    refuse_source_file(text)?;
+    if let Ok(body) = super::hcl::body(text, FileId::default()) {
+        ensure!(body.blocks.is_empty(), GIVE_THE_FOLDER);
+        if !body.arguments.is_empty() {
+            return Ok(Some(Document::Variables(input, text.into())));
+        }
+    }
     let text = without_command(text.trim_start());
     let is_likely = text.starts_with("HTTP/") || text.starts_with('<') && !text.starts_with("<details");
     if !is_likely && !is_last_try {
@@ -77,19 +83,6 @@ fn without_command(text: &str) -> &str {
         }
         _ => text,
     }
-}
-
-fn refuse_source_file(text: &str) -> anyhow::Result<()> {
-    let Ok(body) = super::hcl::body(text, 0) else { return Ok(()) };
-    if !body.blocks.is_empty() {
-        bail!(GIVE_THE_FOLDER);
-    }
-    if !body.arguments.is_empty() {
-        bail!(
-            "it is a variable file; give the configuration's folder, whose variable files are read with it"
-        );
-    }
-    Ok(())
 }
 
 /// `resource` is also a common key of API replies, so its value must have the shape of blocks.

@@ -78,7 +78,7 @@ fn join(documents: Vec<Document>, inputs: &mut Inputs) -> Vec<Workspace> {
             Document::Reply(reply) => workspaces[0].replies.push(reply),
             Document::Schemas(_, more) => schemas.extend(more),
             Document::Configuration(config) => configurations.push(Arc::from(config)),
-            Document::Plan(_) | Document::Report(..) => {}
+            Document::Plan(_) | Document::Variables(..) | Document::Report(..) => {}
         }
     }
     let schemas = Arc::new(schemas);

@@ -77,8 +77,8 @@ fn fit(workspace: &Workspace, config: &Configuration, names: &[String]) -> Optio
     let (found, missing) = declared(workspace, config);
     // Before its moves are applied, a state has only the old addresses.
     let was_moved = workspace.plan.is_none()
-        && config.root.moved.iter().any(|(from, _)| {
-            let from = from.to_string();
+        && config.root.moved.iter().any(|moved| {
+            let from = moved.from.to_string();
             let mut rests = workspace.addresses().filter_map(|address| address.as_str().strip_prefix(&from));
             rests.any(|rest| !rest.starts_with(is_identifier_char))
         });
@@ -96,7 +96,7 @@ fn plan_inputs(workspace: &Workspace) -> impl Iterator<Item = InputId> {
 }
 
 fn has_same_sources(one: &Configuration, other: &Configuration) -> bool {
-    one.files.iter().map(|file| &file.text).eq(other.files.iter().map(|file| &file.text))
+    one.files.iter().map(|(_, file)| &file.text).eq(other.files.iter().map(|(_, file)| &file.text))
 }
 
 pub fn use_nearby(

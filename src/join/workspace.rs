@@ -99,7 +99,7 @@ impl Workspace {
             .states
             .iter()
             .map(|state| state.tool.program)
-            .chain(self.sources.iter().map(|config| config.program));
+            .chain(self.sources.iter().map(|config| config.settings.program));
         let program = stored.max().unwrap_or_default();
         let tool = runs.fold(Tool::default(), Tool::or);
         if tool.program > Program::ProbablyTerraform {
@@ -243,7 +243,11 @@ impl Workspace {
     pub fn version_of_provider(&self, provider: &str) -> Option<Version> {
         let is_it = |other: &str| short_name(other) == short_name(provider);
         let seen = self.transcripts().flat_map(|transcript| &transcript.provider_versions);
-        let locked = self.sources.iter().flat_map(|config| &config.locked_providers);
+        let locked = self
+            .sources
+            .iter()
+            .flat_map(|config| &config.locked_providers)
+            .map(|(name, locked)| (name, &locked.version));
         let pinned = [self.sources.as_deref(), self.outline()]
             .into_iter()
             .flatten()

@@ -60,6 +60,12 @@ causes! {
     ProviderCrash = "provider-crash",
     StalledOperation = "stalled-operation",
     InconsistentResult = "inconsistent-result",
+    AlreadyExists = "already-exists",
+    WrongArgument = "wrong-argument",
+    ObjectStopped = "object-stopped",
+    RiskyUpdate = "risky-update",
+    DuplicateOwner = "duplicate-owner",
+    Unmanaged = "unmanaged",
 }
 
 impl Cause {
@@ -70,7 +76,7 @@ impl Cause {
 
     /// Whether it means that the run's plan or state cannot be trusted.
     pub fn is_run_fault(self) -> bool {
-        self >= Cause::IncompletePlan
+        (Cause::IncompletePlan..=Cause::AlreadyExists).contains(&self)
     }
 }
 

@@ -1,15 +1,17 @@
 //! A configuration: read from source files, or the outline that plan JSON carries, which has no spans.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::address::{Address, ModuleStep};
 use super::document::InputId;
 use super::expr::Expr;
+use super::files::{FileId, Files, Span, Tree};
 use super::path::{AttrPath, Step};
 use super::tool::Program;
+use super::variables::{Assignment, VariableOption};
 use super::version::Version;
 
 pub const DEFAULT_WORKSPACE: &str = "default";
@@ -19,40 +21,72 @@ pub struct Configuration {
     pub input: InputId,
     /// The root module's folder. `None` for an outline, and for the sources inside a saved plan.
     pub folder: Option<PathBuf>,
-    /// The program whose files were read: OpenTofu also reads `.tofu` files.
+    pub origin: Origin,
+    pub settings: RunSettings,
+    pub files: Files,
+    pub root: Arc<Module>,
+    /// By root variable, each outranking the one before it.
+    pub assignments: BTreeMap<String, Vec<Assignment>>,
+    /// What the last of those came from.
+    pub variable_options: Vec<VariableOption>,
+    /// A variable file did not parse, so any variable may have another value.
+    pub lacks_variable_file: bool,
+    /// The lock file's entries, by provider source without its host.
+    pub locked_providers: BTreeMap<String, LockedProvider>,
+}
+
+/// What a configuration was read from.
+#[derive(Clone, Debug, Default)]
+pub enum Origin {
+    /// Plan JSON's outline: constants and references, but no locals, lifecycle, dynamic blocks or lines.
+    #[default]
+    Outline,
+    Folder(Arc<dyn Tree>),
+    SavedPlan(Arc<dyn Tree>),
+}
+
+/// What decides how a folder is read, beside its files.
+#[derive(Clone, Debug, Default)]
+pub struct RunSettings {
+    /// OpenTofu also reads `.tofu` files.
     pub program: Program,
+    /// Where `init` put the installed modules: `.terraform`, unless `TF_DATA_DIR` says otherwise.
+    pub data_folder: PathBuf,
     /// What `terraform.workspace` is, where that is known.
     pub workspace: Option<String>,
-    pub files: Vec<SourceFile>,
-    pub root: Arc<Module>,
-    /// Root variables as the variable files that load by themselves set them. The last file wins.
-    pub variable_values: BTreeMap<String, Argument>,
-    /// The lock file's versions, by provider source without its host.
-    pub locked_providers: BTreeMap<String, Version>,
+    /// The values of `TF_VAR_NAME`, by name.
+    pub environment: Vec<(String, String)>,
+    pub unit: Option<TerragruntUnit>,
 }
 
-#[derive(Debug)]
-pub struct SourceFile {
-    /// As the user would type it: below the folder that was given.
-    pub path: PathBuf,
-    /// The text as it is on disk, with its line ends and any UTF-8 mark. Spans index into it.
-    pub text: String,
-    /// False where it is not UTF-8 on disk, lies in a saved plan, or is under `.terraform/`.
-    pub editable: bool,
+/// A folder with a `terragrunt.hcl`.
+#[derive(Clone, Debug)]
+pub struct TerragruntUnit {
+    pub file: PathBuf,
+    /// The folder of the module that it runs.
+    pub module: PathBuf,
+    /// Terragrunt's copy of that, where `init` has installed the modules that it calls.
+    pub working_folder: Option<PathBuf>,
 }
 
-/// Bytes of `Configuration::files[file]`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Span {
-    pub file: usize,
-    pub range: Range<usize>,
+#[derive(Clone, Debug)]
+pub struct LockedProvider {
+    pub version: Version,
+    pub span: Option<Span>,
 }
+
+/// Tells one block or module from every other. Each default is a new one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct NodeId(usize);
 
 /// One folder of source files, with its overrides merged in. Calls of one folder share it.
 #[derive(Debug, Default)]
 pub struct Module {
-    /// Its positions in `Configuration::files`, without override files.
-    pub files: Vec<usize>,
+    pub id: NodeId,
+    /// Spelled as its files' paths are.
+    pub folder: PathBuf,
+    /// Without override files.
+    pub files: Vec<FileId>,
     /// By `[data.]TYPE.NAME`.
     pub resources: BTreeMap<String, Resource>,
     pub calls: BTreeMap<String, ModuleCall>,
@@ -62,8 +96,7 @@ pub struct Module {
     pub providers: Vec<ProviderBlock>,
     /// By local name.
     pub required_providers: BTreeMap<String, RequiredProvider>,
-    /// `from` and `to` of each `moved` block, relative to this module.
-    pub moved: Vec<(AttrPath, AttrPath)>,
+    pub moved: Vec<MovedBlock>,
     pub removed: Vec<RemovedBlock>,
     pub imports: Vec<ImportBlock>,
     /// The `backend` or `cloud` block, which may hold credentials. Its `name` is its kind: `s3`, `cloud`.
@@ -112,8 +145,12 @@ pub struct Dynamic {
 /// The meta-arguments that resources and module calls have in common.
 #[derive(Clone, Debug, Default)]
 pub struct Meta {
+    /// Of the resource or the call.
+    pub id: NodeId,
     pub count: Option<Argument>,
     pub for_each: Option<Argument>,
+    /// OpenTofu's `lifecycle { enabled = ... }`.
+    pub enabled: Option<Argument>,
     /// A list of references.
     pub depends_on: Option<Argument>,
 }
@@ -122,7 +159,7 @@ pub struct Meta {
 pub struct Resource {
     pub block: Block,
     pub meta: Meta,
-    /// As written: `ignore_changes`, `prevent_destroy`, `replace_triggered_by`, OpenTofu's `enabled`.
+    /// As written: `ignore_changes`, `prevent_destroy`, `replace_triggered_by`.
     pub lifecycle: Option<Block>,
     /// `provisioner` and `connection` blocks, whose expressions read the resource as `self`.
     pub provisioners: Vec<Block>,
@@ -136,14 +173,21 @@ pub struct ModuleCall {
     pub block: Block,
     pub meta: Meta,
     pub source: String,
+    /// Its `source` and `version` arguments, which decide what the module is.
+    pub choice: Vec<Argument>,
     /// `None` where the module is not installed.
     pub module: Option<Arc<Module>>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Variable {
+    pub header: Option<Span>,
+    pub constraint: Option<Expr>,
     pub default: Option<Argument>,
+    /// Marked `sensitive` or `ephemeral`.
     pub sensitive: bool,
+    /// With `nullable = false`, a null that is given stands for the default.
+    pub refuses_null: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -164,6 +208,15 @@ pub struct RequiredProvider {
     /// Without its host, in lower case.
     pub source: Option<String>,
     pub constraint: Option<String>,
+    pub span: Option<Span>,
+}
+
+/// Its ends are relative to the module that holds it.
+#[derive(Clone, Debug)]
+pub struct MovedBlock {
+    pub from: AttrPath,
+    pub to: AttrPath,
+    pub span: Option<Span>,
 }
 
 #[derive(Clone, Debug)]
@@ -189,7 +242,34 @@ pub enum Setting<'c> {
     Block(&'c Block),
 }
 
+impl Default for NodeId {
+    fn default() -> Self {
+        static NEXT: AtomicUsize = AtomicUsize::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
 impl Configuration {
+    pub fn is_outline(&self) -> bool {
+        matches!(self.origin, Origin::Outline)
+    }
+
+    pub fn tree(&self) -> Option<&Arc<dyn Tree>> {
+        match &self.origin {
+            Origin::Outline => None,
+            Origin::Folder(tree) | Origin::SavedPlan(tree) => Some(tree),
+        }
+    }
+
+    /// The folder that the user gave, or the top of a saved plan's sources.
+    pub fn given_folder(&self) -> &Path {
+        self.folder.as_deref().unwrap_or(Path::new(""))
+    }
+
+    /// Whether a source file or a variable file did not parse.
+    pub fn lacks_a_file(&self) -> bool {
+        self.lacks_variable_file || self.modules().iter().any(|(_, module)| module.incomplete)
+    }
     pub fn module(&self, path: &[ModuleStep]) -> Option<&Module> {
         path.iter().try_fold(&*self.root, |module, step| module.calls.get(&step.name)?.module.as_deref())
     }
@@ -202,6 +282,16 @@ impl Configuration {
 
     pub fn resource(&self, address: &Address) -> Option<&Resource> {
         self.module(address.module())?.resources.get(&address.local_name())
+    }
+
+    /// The header of a resource, or where that is in an installed module, of the nearest call that the user wrote.
+    pub fn own_header(&self, address: &Address) -> Option<&Span> {
+        let calls = (1..=address.module().len())
+            .rev()
+            .filter_map(|len| self.call(&address.module()[..len]))
+            .map(|call| &call.block);
+        let blocks = self.resource(address).map(|resource| &resource.block).into_iter().chain(calls);
+        blocks.filter_map(|block| block.header.as_ref()).find(|header| !self.files[header.file].is_installed)
     }
 
     /// Every module that is installed, each with its path of calls (without keys), the root first.
@@ -219,7 +309,7 @@ impl Configuration {
     }
 
     pub fn source(&self, span: &Span) -> &str {
-        self.files.get(span.file).and_then(|file| file.text.get(span.range.clone())).unwrap_or_default()
+        self.files[span.file].text.get(span.range.clone()).unwrap_or_default()
     }
 }
 
@@ -248,13 +338,11 @@ impl Argument {
     }
 }
 
-impl Span {
-    pub fn through(&self, last: &Span) -> Option<Span> {
-        (self.file == last.file).then_some(Span { file: self.file, range: self.range.start..last.range.end })
-    }
-}
-
 impl Meta {
+    /// The argument that decides which instances there are.
+    pub fn repetition(&self) -> Option<&Argument> {
+        self.count.as_ref().or(self.for_each.as_ref()).or(self.enabled.as_ref())
+    }
     pub fn repeats(&self) -> bool {
         self.count.is_some() || self.for_each.is_some()
     }
@@ -272,12 +360,20 @@ impl Resource {
 
     /// Whether `ignore_changes` lists the path or something that contains it.
     pub fn ignores(&self, path: &AttrPath) -> bool {
-        self.lifecycle_argument("ignore_changes").is_some_and(|list| {
-            list.value
-                .listed_paths()
-                .iter()
-                .any(|ignored| path.starts_with(ignored) || matches!(ignored.first_name(), "all" | "*"))
-        })
+        self.ignored_paths().iter().any(|ignored| path.starts_with(ignored))
+    }
+
+    pub fn ignores_part_of(&self, path: &AttrPath) -> bool {
+        self.ignored_paths().iter().any(|ignored| path.overlaps(ignored))
+    }
+
+    /// `all` is the empty path.
+    pub fn ignored_paths(&self) -> Vec<AttrPath> {
+        let listed =
+            self.lifecycle_argument("ignore_changes").into_iter().flat_map(|list| list.value.listed_paths());
+        listed
+            .map(|path| if matches!(path.first_name(), "all" | "*") { AttrPath::default() } else { path })
+            .collect()
     }
 }
 

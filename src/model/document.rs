@@ -40,6 +40,8 @@ pub enum Document {
     Transcript(Transcript),
     Log(Box<Log>),
     Reply(SavedReply),
+    /// The text of a variable file, which means something only beside a configuration.
+    Variables(InputId, String),
     /// The JSON text of one of tfsleuth's own reports. A later layer owns that format.
     Report(InputId, String),
 }
@@ -49,7 +51,9 @@ impl Document {
         match self {
             Document::Plan(plan) => plan.input,
             Document::State(state) => state.input,
-            Document::Schemas(input, _) | Document::Report(input, _) => *input,
+            Document::Schemas(input, _) | Document::Variables(input, _) | Document::Report(input, _) => {
+                *input
+            }
             Document::Configuration(config) => config.input,
             Document::Transcript(transcript) => transcript.input,
             Document::Log(log) => log.input,
@@ -66,6 +70,7 @@ impl Document {
             Document::Schemas(..)
             | Document::Configuration(_)
             | Document::Reply(_)
+            | Document::Variables(..)
             | Document::Report(..) => Tool::default(),
         }
     }
@@ -79,6 +84,7 @@ impl Document {
             Document::Transcript(_) => "terminal output",
             Document::Log(_) => "debug log",
             Document::Reply(_) => "API reply",
+            Document::Variables(..) => "variable file",
             Document::Report(..) => "report",
         }
     }

@@ -1,6 +1,6 @@
 //! Expressions of Terraform's language, with nothing lost that bears on their value.
 
-use super::config::Span;
+use super::files::Span;
 use super::path::{AttrPath, Step};
 use super::value::Value;
 

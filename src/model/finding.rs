@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::address::Address;
 use super::cause::Cause;
-use super::config::Span;
 use super::document::Place;
+use super::files::Span;
 use super::path::AttrPath;
 use super::plan::{Action, Change};
 use super::value::Value;
@@ -105,6 +105,34 @@ pub enum View {
 pub struct Comparison {
     pub path: AttrPath,
     pub views: Vec<(View, Value)>,
+    /// `None` where it is no difference from the configuration.
+    pub effect: Option<Effect>,
+    /// Where the value is written, the best place to edit first.
+    pub sources: Vec<Span>,
+    /// From the first of those to the argument.
+    pub way: Vec<Waypoint>,
+    /// The configuration makes the value from a secret.
+    pub is_secret: bool,
+}
+
+/// What a difference from the configuration does at the next apply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Effect {
+    /// The provider may take the two values as equal, or decides case by case.
+    Unknown,
+    /// The object is changed in place.
+    Update,
+    /// The object is replaced.
+    Replace,
+}
+
+/// A variable, a local, an output or an argument that a value passes through.
+#[derive(Clone, Debug)]
+pub struct Waypoint {
+    pub name: String,
+    pub span: Option<Span>,
 }
 
 #[derive(Clone, Debug)]
@@ -122,6 +150,11 @@ pub enum RemedyKind {
     IgnoreChanges(Vec<AttrPath>),
     /// Each path with the object's real value.
     SetArguments(Vec<(AttrPath, Value)>),
+    /// Describes the object as it is: real values to set, and paths that no import can read.
+    Adopt {
+        set: Vec<(AttrPath, Value)>,
+        ignore: Vec<AttrPath>,
+    },
     /// A `moved` block from the finding's address to its `to`.
     Move,
     /// The same, within one `count`, where the old index is still in use.
@@ -185,6 +218,20 @@ impl Finding {
 
     pub fn destroys(&self) -> bool {
         self.action.is_some_and(Action::destroys)
+    }
+}
+
+impl Comparison {
+    pub fn new(path: AttrPath, views: Vec<(View, Value)>) -> Self {
+        Self { path, views, effect: None, sources: Vec::new(), way: Vec::new(), is_secret: false }
+    }
+
+    pub fn with_effect(self, effect: impl Into<Option<Effect>>) -> Self {
+        Self { effect: effect.into(), ..self }
+    }
+
+    pub fn view(&self, wanted: View) -> Option<&Value> {
+        self.views.iter().find(|(view, _)| *view == wanted).map(|(_, value)| value)
     }
 }
 

@@ -20,12 +20,21 @@ const MOST_NAMED: usize = 8;
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let alerts = alerts(report, &Repository::around_current_folder());
     let entries = entries(&report.findings);
-    let by_finding: Map<*const Finding, &Alert> =
-        alerts.iter().filter_map(|alert| Some((std::ptr::from_ref(alert.finding?), alert))).collect();
+    let key = |finding: &Finding| {
+        (
+            finding.workspace.clone(),
+            finding.summary.clone(),
+            finding.deposed.clone(),
+            finding.cause,
+            finding.why.clone(),
+        )
+    };
+    let by_finding: Map<_, &Alert> =
+        alerts.iter().filter_map(|alert| Some((key(alert.finding?), alert))).collect();
     let blockers =
         alerts.iter().filter(|alert| alert.finding.is_none()).map(|alert| (alert.level, alert, None));
     let problems = entries.iter().filter_map(|entry| {
-        let lead = by_finding.get(&std::ptr::from_ref(entry.leads()[0]))?;
+        let lead = by_finding.get(&key(entry.leads()[0]))?;
         Some((entry.findings().map(level).max()?, *lead, Some(entry)))
     });
     let all: Vec<_> = blockers.chain(problems).collect();

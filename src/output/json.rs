@@ -10,7 +10,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     write_value(report, out)
 }
 
-pub(super) fn write_value(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+pub fn write_value(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
     // serde_json writes a few bytes at a time, which is slow through a trait object.
     let mut text = serde_json::to_string_pretty(value)?;
     // The same string to a JSON reader, and no command to a CI runner that sees it in a log.

@@ -16,3 +16,4 @@ mod repository;
 pub mod sarif;
 pub mod summary;
 pub mod text;
+pub mod trace;

@@ -32,9 +32,26 @@ pub fn ruling_line(finding: &Finding) -> Option<String> {
 }
 
 pub fn side_by_side(comparison: &Comparison) -> String {
-    let width = comparison.views.iter().map(|view| view.view.len()).max().unwrap_or_default();
-    let views = comparison.views.iter().map(|view| format!("\n  {:width$}  {}", view.view, view.value));
-    views.fold(comparison.path.to_string(), |text, line| text + &line)
+    let mut rows: Vec<(&str, String)> =
+        comparison.views.iter().map(|view| (view.view.as_str(), view.value.to_string())).collect();
+    rows.extend(way(comparison).map(|way| ("written at", way)));
+    let width = rows.iter().map(|(name, _)| name.len()).max().unwrap_or_default();
+    rows.iter()
+        .fold(comparison.path.to_string(), |text, (name, value)| format!("{text}\n  {name:width$}  {value}"))
+}
+
+/// `prod.tfvars:5 → var.db → local.size → instance_class`.
+pub fn way(comparison: &Comparison) -> Option<String> {
+    const MOST_STEPS: usize = 5;
+    let mut names: Vec<&str> = comparison.way.iter().map(|step| step.name.as_str()).collect();
+    names.dedup();
+    if names.len() > MOST_STEPS {
+        names.splice(2..names.len() - 2, ["…"]);
+    }
+    // Where the argument itself is the source, its name says nothing new.
+    let is_direct = names.iter().all(|name| !name.contains('.'));
+    let steps = names.into_iter().filter(|_| !is_direct);
+    Some(steps.fold(comparison.sources.first()?.to_string(), |way, name| format!("{way} → {name}")))
 }
 
 /// An entry's effects as a tree.

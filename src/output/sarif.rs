@@ -55,9 +55,9 @@ fn descriptor(rule: Rule) -> Value {
     })
 }
 
-/// Even plain SARIF text reads `[text](target)` as a link.
+/// Even plain SARIF text reads `[text](target)` as a link, and `{0}` as a placeholder.
 fn message(text: &str) -> Value {
-    json!({"text": text.replace("](", "] (")})
+    json!({"text": text.replace("](", "] (").replace('{', "{{").replace('}', "}}")})
 }
 
 fn result(alert: &Alert) -> Value {

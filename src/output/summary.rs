@@ -30,7 +30,8 @@ pub fn inputs_line(report: &Report) -> String {
         report.inputs.iter().take(MOST).map(|input| format!("{} ({})", input.name, kinds(&input.kinds)));
     let more = (report.inputs.len() > MOST).then(|| format!("{} more", report.inputs.len() - MOST));
     let settings = report.settings.iter().map(|file| format!("{file} (settings)"));
-    inputs.chain(more).chain(settings).collect::<Vec<_>>().join(", ")
+    let narrowed = report.narrowed_to.iter().map(|pattern| format!("--address {pattern}"));
+    inputs.chain(more).chain(settings).chain(narrowed).collect::<Vec<_>>().join(", ")
 }
 
 fn plans(report: &Report) -> impl Iterator<Item = &PlanSummary> {
@@ -86,6 +87,11 @@ pub fn verdict(report: &Report, entries: &[Entry]) -> String {
         "Nothing is destroyed.".into()
     } else {
         "No plan was given, so this does not show what would be destroyed.".into()
+    };
+    let standing = if report.narrowed_to.is_empty() {
+        standing
+    } else {
+        format!("{standing} This report is narrowed by --address, and leaves other findings out.")
     };
     match problems {
         0 if report.run_failed => format!("The run failed, on an error of no known kind. {standing}"),

@@ -6,16 +6,20 @@ use std::path::PathBuf;
 use super::encoded::decoded;
 use super::matcher::MIN_LENGTH;
 use crate::credentials::{credentials_in, is_credential_name, is_no_secret, may_hold_credential};
+use crate::eval::references::{Found, References, Reliance, Standing};
+use crate::eval::{Evaluator, Trait, has_trait};
 use crate::join::Workspace;
-use crate::join::trace::{Scope, Trace, trace_expr, trace_path};
 use crate::knowledge::{FactKind, Knowledge};
+use crate::model::address::ModuleStep;
 use crate::model::config::{Body, Configuration, Module};
 use crate::model::expr::{Expr, ExprKind};
+use crate::model::files::Span;
 use crate::model::reply::{ReplyContent, SavedReply};
 use crate::model::schema::Field;
 use crate::model::state::Output;
 use crate::model::traffic::Log;
 use crate::model::transcript::Transcript;
+use crate::model::variables::Assignment;
 use crate::model::{Address, AttrPath, Attributes, Change, Key, Map, Object, Plan, Set, State, Value};
 
 #[derive(Debug, Default)]
@@ -38,6 +42,18 @@ impl Secrets {
             Collector { secrets: &mut secrets, workspace, knowledge, traced: Set::default() }.everything();
         }
         secrets
+    }
+
+    /// Adds the credentials of the data files that expressions have read.
+    pub fn add_evaluated(&mut self, evaluator: &Evaluator) {
+        for credential in evaluator.credentials() {
+            self.add(&credential.text);
+            credential.span.iter().for_each(|span| self.add_literal(evaluator.config, span));
+        }
+    }
+
+    fn add_literal(&mut self, config: &Configuration, span: &Span) {
+        self.literals.entry(config.files[span.file].path.clone()).or_default().push(span.range.clone());
     }
 
     /// Whether `path` is, or lies in, something marked. Indexes are passed over, because an
@@ -144,6 +160,22 @@ fn sensitive_fields(field: &Field, path: &AttrPath, found: &mut Vec<AttrPath>) {
             inner.sensitive || (inner.shape == crate::model::schema::Shape::Map && !inside.is_empty());
         found.extend(if whole { vec![path.child(name)] } else { inside });
     }
+}
+
+fn follow_path<'c>(
+    config: &'c Configuration,
+    address: &Address,
+    path: &AttrPath,
+    visit: impl FnMut(Found<'c>, Reliance),
+) {
+    if let Some(resource) = config.resource(address) {
+        let standing = Standing::in_resource(config, address);
+        References::new(config, visit).follow_path(&standing, &resource.block, path.steps(), Reliance::Firm);
+    }
+}
+
+fn constant_of(found: Found<'_>) -> Option<&Expr> {
+    if let Found::Constant(expr) = found { Some(expr) } else { None }
 }
 
 struct Collector<'w> {
@@ -302,14 +334,18 @@ impl Collector<'_> {
 
     /// `nonsensitive()` takes the mark off a sensitive variable, which hides its old value too.
     fn unmarked_by_author(&mut self, change: &Change) {
-        let variables = self.workspace.configuration().map(|config| &config.root.variables);
-        let Some(variables) = variables.filter(|all| all.values().any(|variable| variable.sensitive)) else {
+        let Some(config) =
+            self.workspace.configuration_of(&change.address).filter(|_| !change.replace_paths.is_empty())
+        else {
             return;
         };
         for path in &change.replace_paths {
-            let fed_by = trace_path(self.workspace, &change.address, path).root_variables;
-            if fed_by.iter().any(|name| variables.get(name).is_some_and(|variable| variable.sensitive)) {
-                self.secrets.marked.entry(change.address.clone()).or_default().push(path.clone());
+            let mut is_fed = false;
+            follow_path(config, &change.address, path, |found, _| {
+                is_fed |= matches!(found, Found::RootVariable(name) if config.root.variables.get(name).is_some_and(|it| it.sensitive));
+            });
+            if is_fed {
+                self.secrets.mark(&change.address, path.clone());
             }
         }
     }
@@ -359,7 +395,11 @@ impl Collector<'_> {
         }
         if let Some(config) = self.workspace.sources.as_deref() {
             marks.retain(|mark| self.traced.insert((address.block(), mark.clone())));
-            marks.iter().for_each(|mark| self.written(config, &trace_path(self.workspace, address, mark)));
+            for mark in &marks {
+                let mut constants = Vec::new();
+                follow_path(config, address, mark, |found, _| constants.extend(constant_of(found)));
+                self.written(config, &constants);
+            }
         }
     }
 
@@ -382,21 +422,27 @@ impl Collector<'_> {
     }
 
     fn configuration(&mut self, config: &Configuration) {
-        for (name, argument) in &config.variable_values {
+        for (name, assignments) in &config.assignments {
             let sensitive = config.root.variables.get(name).is_some_and(|variable| variable.sensitive);
-            self.expression(
-                config,
-                &Scope::default(),
-                &argument.value,
-                sensitive || self.is_credential(name, argument.value.constant()),
-            );
+            for assignment in assignments {
+                match assignment {
+                    Assignment::Automatic(argument) | Assignment::NamedFile(argument) => {
+                        let secret = sensitive || self.is_credential(name, argument.value.constant());
+                        self.expression(config, &Standing::default(), &argument.value, secret);
+                    }
+                    Assignment::Environment(text) | Assignment::Option(text) => {
+                        self.named(name, sensitive, &Value::string(text))
+                    }
+                }
+            }
         }
         for (path, module) in config.modules() {
-            self.module(config, &Scope::module_level(&path), module);
+            self.module(config, &path, module);
         }
     }
 
-    fn module<'c>(&mut self, config: &'c Configuration, scope: &Scope<'c>, module: &'c Module) {
+    fn module<'c>(&mut self, config: &'c Configuration, path: &[ModuleStep], module: &'c Module) {
+        let scope = &Standing::in_module(path);
         let Module {
             resources,
             calls,
@@ -408,21 +454,23 @@ impl Collector<'_> {
             backend,
             other_blocks,
             removed,
+            id: _,
+            folder: _,
             files: _,
             required_providers: _,
             moved: _,
             incomplete: _,
         } = module;
         for (name, variable) in variables {
-            let given = config.call(&scope.module).and_then(|call| call.block.body.argument(name));
+            let given = config.call(path).and_then(|call| call.block.body.argument(name));
             let written = given.or(variable.default.as_ref()).and_then(|argument| argument.value.constant());
             let secret = variable.sensitive || self.is_credential(name, written);
             variable
                 .default
                 .iter()
                 .for_each(|default| self.expression(config, scope, &default.value, secret));
-            if let Some((given, (_, caller))) = given.zip(scope.module.split_last()).filter(|_| secret) {
-                self.expression(config, &Scope::module_level(caller), &given.value, true);
+            if let Some((given, (_, caller))) = given.zip(path.split_last()).filter(|_| secret) {
+                self.expression(config, &Standing::in_module(caller), &given.value, true);
             }
         }
         for (name, local) in locals {
@@ -470,7 +518,7 @@ impl Collector<'_> {
     fn body<'c>(
         &mut self,
         config: &'c Configuration,
-        scope: &Scope<'c>,
+        scope: &Standing<'c>,
         body: &'c Body,
         schema: Option<&Field>,
     ) {
@@ -488,9 +536,31 @@ impl Collector<'_> {
         body.blocks.iter().for_each(|block| self.body(config, scope, &block.body, field(&block.name)));
     }
 
-    fn expression<'c>(&mut self, config: &'c Configuration, scope: &Scope<'c>, expr: &'c Expr, secret: bool) {
+    fn expression<'c>(
+        &mut self,
+        config: &'c Configuration,
+        scope: &Standing<'c>,
+        expr: &'c Expr,
+        secret: bool,
+    ) {
         match &expr.kind {
-            _ if secret => self.written(config, &trace_expr(self.workspace, config, scope.clone(), expr)),
+            _ if secret => {
+                let mut constants = Vec::new();
+                References::new(config, |found, _| constants.extend(constant_of(found))).follow(
+                    scope,
+                    expr,
+                    Reliance::Firm,
+                );
+                self.written(config, &constants);
+            }
+            // The author says that it is no secret, though a credential's own text stays one.
+            ExprKind::Call { name, arguments, .. } if has_trait(name, Trait::Reveals) => {
+                let is_mark = |argument: &Expr| matches!(&argument.kind, ExprKind::Call { name, .. } if has_trait(name, Trait::Conceals));
+                let inner = arguments
+                    .iter()
+                    .flat_map(|argument| if is_mark(argument) { argument.parts() } else { vec![argument] });
+                inner.for_each(|part| self.expression(config, scope, part, false));
+            }
             ExprKind::Literal(value) => self.secrets.add_by_name(value),
             ExprKind::Text(text) => self.secrets.add_inside(text),
             ExprKind::Object(members) => members.iter().for_each(|(key, value)| {
@@ -498,15 +568,15 @@ impl Collector<'_> {
                 self.expression(config, scope, value, named);
             }),
             kind => {
-                let secret = matches!(kind, ExprKind::Call { name, .. } if name == "sensitive");
+                let secret = matches!(kind, ExprKind::Call { name, .. } if has_trait(name, Trait::Conceals));
                 expr.parts().into_iter().for_each(|part| self.expression(config, scope, part, secret));
             }
         }
     }
 
     /// Records the constants that a secret is made from.
-    fn written(&mut self, config: &Configuration, trace: &Trace) {
-        for literal in &trace.literals {
+    fn written(&mut self, config: &Configuration, constants: &[&Expr]) {
+        for literal in constants {
             let Some(value) = &literal.constant() else { continue };
             if value.is_empty() || matches!(value, Value::Bool(_)) {
                 continue;
@@ -515,14 +585,10 @@ impl Collector<'_> {
             let plain_word = |text: &str| {
                 text.chars().all(|c| c.is_ascii_lowercase() || matches!(c, '_' | '-' | '.' | '/'))
             };
-            if trace.literals.len() == 1 || !value.as_str().is_some_and(plain_word) {
+            if constants.len() == 1 || !value.as_str().is_some_and(plain_word) {
                 self.secrets.add_all(value);
             }
-            if let Some((span, file)) =
-                literal.span.as_ref().and_then(|span| Some((span, config.files.get(span.file)?)))
-            {
-                self.secrets.literals.entry(file.path.clone()).or_default().push(span.range.clone());
-            }
+            literal.span.iter().for_each(|span| self.secrets.add_literal(config, span));
         }
     }
 }

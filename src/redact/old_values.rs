@@ -8,6 +8,9 @@ use crate::model::{Address, AttrPath, Set, Value};
 impl Redactor {
     /// Marks each path at which a secret gives way to something that is not known to be one.
     pub(super) fn mask_counterparts(&mut self, address: &Address, comparison: &Comparison) {
+        if comparison.is_secret {
+            self.secrets.mark(address, comparison.path.clone());
+        }
         let mut found: Vec<(AttrPath, String)> = Vec::new();
         for (_, known) in &comparison.views {
             for (_, other) in comparison.views.iter().filter(|(_, other)| other != known) {

@@ -1,6 +1,6 @@
 //! Makes the report's findings from the rules' findings, masking every text on the way.
 
-use super::locate::Locator;
+use super::locate::{Locator, source_of};
 use super::{
     Comparison, DriftSearch, Evidence, Finding, Fix, FixKind, Noise, NoisyObject, PlanSummary, PlannedAction,
     ViewedValue, WorkspaceSummary,
@@ -121,7 +121,19 @@ impl<'w> Publisher<'w> {
             .iter()
             .zip(texts)
             .map(|((view, _), value)| ViewedValue { view: name_of(*view), value });
-        Comparison { path: self.redactor.path(address, &comparison.path), views: views.collect() }
+        let config = self.context.workspace.sources.as_deref();
+        let source = |span| Some(source_of(config?, span, self.redactor));
+        let way = comparison.way.iter().map(|step| super::Waypoint {
+            name: self.redactor.text(&step.name),
+            source: step.span.as_ref().and_then(source),
+        });
+        Comparison {
+            path: self.redactor.path(address, &comparison.path),
+            views: views.collect(),
+            effect: comparison.effect,
+            sources: comparison.sources.iter().filter_map(source).collect(),
+            way: way.collect(),
+        }
     }
 
     fn evidence(&self, evidence: &model::Evidence) -> Evidence {
@@ -177,7 +189,8 @@ fn name_of(view: View) -> Masked {
 fn kind_of(kind: &RemedyKind) -> FixKind {
     match kind {
         RemedyKind::IgnoreChanges(_) => FixKind::IgnoreChanges,
-        RemedyKind::SetArguments(_) => FixKind::SetArgument,
+        RemedyKind::Adopt { set, .. } if set.is_empty() => FixKind::IgnoreChanges,
+        RemedyKind::SetArguments(_) | RemedyKind::Adopt { .. } => FixKind::SetArgument,
         RemedyKind::Move | RemedyKind::ShiftIndex => FixKind::MovedBlock,
         RemedyKind::Forget => FixKind::RemovedBlock,
         RemedyKind::DropDependsOn(_) | RemedyKind::EditConfig => FixKind::EditConfig,

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use super::Location;
-use crate::model::config::{Configuration, Span};
+use super::{Location, Source};
+use crate::model::config::Configuration;
+use crate::model::files::FileId;
+use crate::model::files::Span;
 use crate::model::{Finding, Map};
 use crate::redact::Redactor;
-use crate::support::paths::portable;
 
 /// Characters of a long line that are kept on each side of the place.
 const MARGIN: usize = 100;
@@ -14,23 +15,30 @@ const MARGIN: usize = 100;
 pub struct Locator<'w> {
     config: &'w Configuration,
     redactor: &'w Redactor,
-    files: Map<usize, FileIndex>,
+    /// The bytes of each file that show a secret.
+    secret: Map<FileId, Vec<Range<usize>>>,
     /// Many instances share a block.
     found: Map<Span, Location>,
 }
 
-struct FileIndex {
-    line_starts: Vec<usize>,
-    secret: Vec<Range<usize>>,
+pub fn source_of(config: &Configuration, span: &Span, redactor: &Redactor) -> Source {
+    let file = &config.files[span.file];
+    Source { file: redactor.file_name(&file.path), line: file.line_at(span.range.start).0 }
 }
 
 impl<'w> Locator<'w> {
     pub fn new(config: &'w Configuration, redactor: &'w Redactor) -> Self {
-        Self { config, redactor, files: Map::default(), found: Map::default() }
+        Self { config, redactor, secret: Map::default(), found: Map::default() }
     }
 
     pub fn locate(&mut self, finding: &Finding) -> Option<Location> {
-        let (span, labelled) = self.span_of(finding)?;
+        let (mut span, mut labelled) = self.span_of(finding)?;
+        // Nobody edits an installed module, and a code host cannot show its lines.
+        if self.config.files[span.file].is_installed {
+            let mut sources = finding.comparisons.iter().flat_map(|comparison| &comparison.sources);
+            (span, labelled) =
+                (sources.next().or_else(|| self.config.own_header(finding.address.as_ref()?))?, false);
+        }
         if !self.found.contains_key(span) {
             let location = self.at(span)?;
             self.found.insert(span.clone(), location);
@@ -59,23 +67,15 @@ impl<'w> Locator<'w> {
     }
 
     fn at(&mut self, span: &Span) -> Option<Location> {
-        let file = self.config.files.get(span.file)?;
-        let index = self.files.entry(span.file).or_insert_with(|| {
-            let first = file.text.len() - file.text.trim_start_matches('\u{feff}').len();
-            let later = memchr::memchr_iter(b'\n', file.text.as_bytes()).map(|end| end + 1);
-            FileIndex {
-                line_starts: [first].into_iter().chain(later).collect(),
-                secret: self.redactor.secret_ranges(file),
-            }
-        });
-        let line = index.line_starts.partition_point(|&start| start <= span.range.start);
-        let start = *index.line_starts.get(line.checked_sub(1)?)?;
+        let file = &self.config.files[span.file];
+        let secret = self.secret.entry(span.file).or_insert_with(|| self.redactor.secret_ranges(file));
+        let (line, start) = file.line_at(span.range.start);
         let end = start + file.text[start..].lines().next().unwrap_or_default().len();
         let place = span.range.start.min(end)..span.range.end.min(end);
         let column = |offset: usize| Some(file.text.get(start..offset)?.chars().count() + 1);
-        let part = |range| self.redactor.source(file, &index.secret, range);
+        let part = |range| self.redactor.source(file, secret, range);
         Some(Location {
-            file: self.redactor.text(&portable(&file.path)),
+            file: self.redactor.file_name(&file.path),
             line,
             column: column(place.start)?,
             end_column: column(place.end)?,

@@ -102,6 +102,9 @@ pub(super) fn rename(report: &mut Report, new: impl Fn(&Option<Masked>) -> Optio
 fn absorb(merged: &mut Report, report: Report) {
     merged.inputs.extend(report.inputs);
     merged.settings = merged.settings.take().or(report.settings);
+    let narrowed: Vec<_> =
+        report.narrowed_to.into_iter().filter(|pattern| !merged.narrowed_to.contains(pattern)).collect();
+    merged.narrowed_to.extend(narrowed);
     merged.workspaces.extend(report.workspaces);
     merged.findings.extend(report.findings);
     merged.notices.extend(report.notices);

@@ -32,8 +32,7 @@ pub fn attach_patches(
                 published.advice = redactor.text(&advice);
             }
             if published.hides.is_none() {
-                published.hides =
-                    fix.edit_doubt(&findings[finding], remedy).map(|doubt| redactor.text(doubt));
+                published.hides = fix.edit_doubt().map(|doubt| redactor.text(doubt));
             }
             published.safe = safe;
             published.patch =

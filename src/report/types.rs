@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Baseline, DriftSearch, Noise, Novelty};
+use crate::model::finding::Effect;
 use crate::model::{Cause, Confidence, Severity};
 use crate::redact::Masked;
 
@@ -25,6 +26,9 @@ pub struct Report {
     /// The settings file that was used.
     #[serde(default)]
     pub settings: Option<Masked>,
+    /// The patterns of `--address`. With any, the findings are not those of the whole plan.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub narrowed_to: Vec<Masked>,
     /// Each workspace that was looked at, with or without findings.
     #[serde(default)]
     pub workspaces: Vec<WorkspaceSummary>,
@@ -220,6 +224,40 @@ pub struct Location {
 pub struct Comparison {
     pub path: Masked,
     pub views: Vec<ViewedValue>,
+    /// What the difference does at the next apply. Absent for what is no difference from the configuration.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effect: Option<Effect>,
+    /// Where the value is written, the best place to edit first.
+    #[serde(default)]
+    pub sources: Vec<Source>,
+    /// The variables, locals and arguments that lead from the first source to this argument.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub way: Vec<Waypoint>,
+}
+
+/// A line of a file.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Source {
+    /// Spelled as a location's file is.
+    pub file: Masked,
+    pub line: usize,
+}
+
+/// A named value that another passes through.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Waypoint {
+    /// As its readers spell it: `var.size`, `local.disks`.
+    pub name: Masked,
+    /// Where it is given its value.
+    pub source: Option<Source>,
+}
+
+impl std::fmt::Display for Source {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
 }
 
 /// A value, written as HCL.

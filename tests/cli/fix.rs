@@ -237,7 +237,11 @@ fn a_default_that_the_plan_did_not_use_is_not_edited() {
     let main = vm("  zone = var.zone\n") + "variable \"zone\" { default = \"other\" }\n";
     let change = replaced("t_vm.a", json!({"zone": "Z1"}), json!({"zone": "z1"}));
     let plan = json!({"resource_changes": [change], "variables": {"zone": {"value": "z1"}}});
-    assert!(Stack::with_plan(&[("main.tf", &main)], plan).refused().contains("`var.zone` was set by"));
+    assert!(
+        Stack::with_plan(&[("main.tf", &main)], plan)
+            .refused()
+            .contains("`var.zone` is in no file that was read")
+    );
 }
 
 #[test]
@@ -350,7 +354,7 @@ fn an_index_shift_over_a_list_becomes_for_each() {
         vm("  for_each = toset(local.all)\n  name     = each.key\n") + moved
     );
 
-    let computed = locals.replace("[", "[for name in var.all : name]\n  unused = [");
+    let computed = locals.replace("[", "[for name in local.names : lower(name)]\n  names = [");
     let indexed = main.replace("  name ", "  slot  = count.index\n  name ");
     let text = Stack::new(&[("main.tf", &indexed), ("locals.tf", &computed)], &changes)
         .written(&["--unsafe"], "main.tf");

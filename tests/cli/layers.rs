@@ -6,7 +6,9 @@ const LAYERS: &[&str] = &[
     "support",
     "credentials",
     "model",
+    "compare",
     "input",
+    "eval",
     "knowledge",
     "join",
     "diagnose",
@@ -15,6 +17,7 @@ const LAYERS: &[&str] = &[
     "report",
     "gate",
     "output",
+    "analysis",
     "cli",
 ];
 

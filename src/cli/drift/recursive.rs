@@ -9,13 +9,14 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::DriftArgs;
 use super::refresh::Refresher;
-use crate::cli::analysis::{Analysis, UNMATCHED};
+use crate::analysis::{Analysis, Joined, Request, matches_nothing};
 use crate::cli::args::InputArgs;
 use crate::cli::discover::{Kind, Unit};
 use crate::cli::load::Loader;
 use crate::cli::process::Interrupt;
 use crate::cli::settings::Setup;
-use crate::model::{Cause, Confidence, Document, Finding, Map, Severity};
+use crate::model::Document;
+use crate::redact::Redactor;
 use crate::report::{Command, Masked, Part};
 use crate::support::parallel::STACK_SIZE;
 use crate::support::paths::portable;
@@ -66,25 +67,25 @@ pub fn survey(units: &[Unit], args: &DriftArgs, setup: &Setup) -> Result<Vec<Par
     });
     progress.finish_and_clear();
     ensure!(!is_stopped(), "interrupted; every refresh was stopped, and no report is written");
-    let done: BTreeMap<usize, Vec<Part>> = done?;
-    let mut parts: Vec<Part> = done.into_values().flatten().collect();
-    drop_partly_matched(&mut parts);
+    let done: BTreeMap<usize, Vec<Surveyed>> = done?;
+    let (mut parts, unmatched): (Vec<Part>, Vec<Vec<String>>) = done.into_values().flatten().unzip();
+    // An `--address` pattern needs to match in only one workspace.
+    let idle = unmatched
+        .first()
+        .into_iter()
+        .flatten()
+        .filter(|pattern| unmatched.iter().all(|own| own.contains(pattern)));
+    if let Some(first) = parts.first_mut() {
+        first
+            .report
+            .notices
+            .extend(idle.map(|pattern| Redactor::without_inputs().text(&matches_nothing(pattern))));
+    }
     Ok(parts)
 }
 
-/// An `--address` pattern needs to match in only one workspace.
-fn drop_partly_matched(parts: &mut [Part]) {
-    let mut unmatched: Map<Masked, usize> = Map::default();
-    for notice in
-        parts.iter().flat_map(|part| &part.report.notices).filter(|notice| notice.starts_with(UNMATCHED))
-    {
-        *unmatched.entry(notice.clone()).or_default() += 1;
-    }
-    let all = parts.len();
-    for part in parts {
-        part.report.notices.retain(|notice| unmatched.get(notice).is_none_or(|&count| count >= all));
-    }
-}
+/// A workspace's report, and the patterns of `--address` that match nothing in it.
+type Surveyed = (Part, Vec<String>);
 
 /// It draws only where standard error is a terminal.
 fn progress_bar(count: usize) -> Result<ProgressBar> {
@@ -95,7 +96,7 @@ fn progress_bar(count: usize) -> Result<ProgressBar> {
 }
 
 impl Survey<'_> {
-    fn unit(&self, unit: &Unit) -> Vec<Part> {
+    fn unit(&self, unit: &Unit) -> Vec<Surveyed> {
         // A saved plan is read in the folder that it was made in.
         let args = InputArgs { paths: unit.root.iter().cloned().collect(), ..self.inputs.clone() };
         let mut loader = Loader::default();
@@ -118,34 +119,30 @@ impl Survey<'_> {
         vec![self.part(unit, loader, errors.first())]
     }
 
-    fn part(&self, unit: &Unit, loader: Loader, error: Option<&anyhow::Error>) -> Part {
-        let loader = Loader { is_one_of_many: error.is_none(), ..loader };
-        let mut analysis = Analysis::new(loader, self.setup, Command::Drift, &self.inputs.address);
-        // As a finding, it also reaches the formats that have nothing else.
-        for findings in analysis.diagnoses.iter_mut().map(|diagnosis| &mut diagnosis.findings) {
-            let is_told = findings
-                .iter()
-                .any(|finding| finding.cause.is_run_fault() && finding.severity == Severity::Error);
-            findings.extend(error.filter(|_| !is_told).map(|error| Finding {
-                confidence: Confidence::Certain,
-                headline: Some("this workspace could not be checked".into()),
-                ..Finding::new(None, Cause::IncompletePlan, format!("{error:#}"))
-            }));
-        }
-        let mut report = analysis.report();
-        if let Some(error) = error {
-            let text = analysis.redactor.text(&format!("{error:#}")).head(LONGEST_ERROR);
+    fn part(&self, unit: &Unit, loader: Loader, error: Option<&anyhow::Error>) -> Surveyed {
+        let mut failure = error.map(|error| format!("{error:#}"));
+        let joined = loader.join(self.inputs).unwrap_or_else(|error| {
+            failure.get_or_insert(format!("{error:#}"));
+            Joined { workspaces: vec![Default::default()], ..Joined::default() }
+        });
+        let request = Request {
+            is_one_of_many: true,
+            failure: failure.as_deref(),
+            ..self.setup.request(Command::Drift, self.inputs)
+        };
+        let mut analysis = Analysis::new(joined, &request);
+        let mut report = std::mem::take(&mut analysis.report);
+        if let Some(failure) = &failure {
+            let text = analysis.redactor.text(failure).head(LONGEST_ERROR);
             report.workspaces.iter_mut().for_each(|workspace| workspace.error = Some(text.clone()));
         }
         let name = analysis.redactor.text(&unit.name);
         let is_named =
             |notice: &str| notice.strip_prefix(&*name).is_some_and(|rest| rest.starts_with(['/', '\\', ':']));
-        for notice in
-            report.notices.iter_mut().filter(|notice| !is_named(notice) && !notice.starts_with(UNMATCHED))
-        {
+        for notice in report.notices.iter_mut().filter(|notice| !is_named(notice)) {
             *notice = Masked::concat(&[&name, &Masked::fixed(": "), notice]);
         }
-        Part::named(name, report)
+        (Part::named(name, report), analysis.unmatched)
     }
 }
 

@@ -95,16 +95,12 @@ fn restore(file: &Patched) -> io::Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::config::SourceFile;
+    use crate::model::files::SourceFile;
 
     #[test]
     fn nothing_is_written_if_one_file_changed_since_it_was_read() {
         let folder = tempfile::tempdir().unwrap();
-        let sources = ["a.tf", "b.tf"].map(|name| SourceFile {
-            path: folder.path().join(name),
-            text: "old".into(),
-            editable: true,
-        });
+        let sources = ["a.tf", "b.tf"].map(|name| SourceFile::new(folder.path().join(name), "old".into()));
         std::fs::write(&sources[0].path, "old").unwrap();
         std::fs::write(&sources[1].path, "edited").unwrap();
         let patched = sources.each_ref().map(|it| Patched {

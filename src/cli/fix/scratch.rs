@@ -71,7 +71,7 @@ impl Scratch {
     fn needed(&self, config: &Configuration, options: &[OsString]) -> BTreeSet<PathBuf> {
         let mut needed = BTreeSet::from([self.root.clone()]);
         let mut mentioned = Vec::new();
-        for file in &config.files {
+        for (_, file) in config.files.iter() {
             let folder = absolute(file.path.parent().unwrap_or(&file.path));
             mentioned
                 .extend(upward_paths(&file.text).flat_map(|path| [folder.join(path), self.root.join(path)]));

@@ -1,13 +1,13 @@
 //! Destruction that no argument explains: taint, flags, triggers, left-overs, and removal.
 
+use crate::compare::differences;
 use crate::diagnose::Context;
-use crate::diagnose::diff::differences;
-use crate::join::trace::{Scope, trace_expr};
+use crate::eval::references::{Standing, reads};
 use crate::model::plan::Reason;
 use crate::model::tool::Feature;
 use crate::model::transcript::Operation;
 use crate::model::{
-    Action, Cause, Change, Confidence, Evidence, Finding, Proof, Remedy, RemedyKind, Severity,
+    Action, Address, Cause, Change, Confidence, Evidence, Finding, Proof, Remedy, RemedyKind, Severity,
 };
 use crate::support::english::listed;
 
@@ -74,9 +74,15 @@ fn triggered(context: &Context, change: &Change) -> Finding {
             "something in its replace_triggered_by is changing; the configuration folder would show what";
         return certain(change, Cause::Triggered, why, remedy);
     };
-    let trace = trace_expr(workspace, config, Scope::of(config, &change.address), &list.value);
-    let trigger = trace.origins.iter().find_map(|origin| {
-        origin.instances(workspace).filter_map(|address| workspace.change(address)).find(|trigger| {
+    // `each.key` in the list picks this instance's own partner.
+    let exact = context.evaluators.sources.iter().filter_map(|evaluator| {
+        Some(evaluator.provenance(&evaluator.in_resource(&change.address, &list.value)?))
+    });
+    let mut named: Vec<_> =
+        exact.flat_map(|provenance| provenance.reads().cloned().collect::<Vec<_>>()).collect();
+    named.extend(reads(config, &Standing::in_resource(config, &change.address), &list.value));
+    let trigger = named.iter().find_map(|origin| {
+        workspace.instances_read(origin).filter_map(|address| workspace.change(address)).find(|trigger| {
             let attribute = &origin.attribute;
             !matches!(trigger.action, Action::NoOp | Action::Read)
                 && (attribute.is_empty()
@@ -139,7 +145,17 @@ pub fn deleted(context: &Context, change: &Change, destroy_mode: Option<Confiden
     let address = &change.address;
     let declaration = context.workspace.declaration(address);
     let has_keys = address.key().is_some() || address.module().iter().any(|step| step.key.is_some());
-    let still_wanted = declaration.is_some_and(|resource| !has_keys && !resource.meta.repeats());
+    let only_deletes = || {
+        context
+            .workspace
+            .changes()
+            .iter()
+            .all(|other| !matches!(other.action, Action::Create | Action::Update | Action::Replace))
+    };
+    let still_wanted = declaration.is_some_and(|resource| !has_keys && resource.meta.repetition().is_none())
+        && change.reason.is_none()
+        && only_deletes();
+    let switch = disabled_call(context, address);
     if let Some(confidence) =
         destroy_mode.or(still_wanted.then_some(Confidence::Likely)).filter(|_| change.reason.is_none())
     {
@@ -155,6 +171,10 @@ pub fn deleted(context: &Context, change: &Change, destroy_mode: Option<Confiden
         };
     }
     let why = match (change.reason, declaration) {
+        _ if switch.is_some() => "the lifecycle.enabled of its module call is false",
+        (Some(Reason::NoModule), Some(_)) => {
+            "the count or for_each of its module call no longer gives this instance"
+        }
         (Some(Reason::NoModule), _) => "its module is no longer in the configuration",
         (Some(Reason::CountIndex), _) => "its count no longer reaches this index",
         (Some(Reason::EachKey), _) => "its for_each no longer has this key",
@@ -165,10 +185,14 @@ pub fn deleted(context: &Context, change: &Change, destroy_mode: Option<Confiden
             "a moved block takes it to an address that the configuration does not declare"
         }
         (Some(Reason::Disabled), _) => "its lifecycle.enabled is false",
+        (None, Some(resource)) if !has_keys && resource.meta.repetition().is_none() => {
+            "the plan gives no reason, and the configuration that was read still declares it, so that may not be the one that was planned"
+        }
         (None, Some(_)) => "its count or for_each no longer gives this instance",
         _ => "nothing in the configuration declares it now",
     };
     let mut finding = removed(context, change, why);
+    finding.span = switch.or(finding.span);
     if change.reason.is_none() && context.workspace.configuration().is_none() {
         finding.confidence = Confidence::Likely;
     }
@@ -179,6 +203,20 @@ pub fn deleted(context: &Context, change: &Change, destroy_mode: Option<Confiden
             .map(|old| Evidence::new(change.place, format!("it was moved from {old}"))),
     );
     finding
+}
+
+/// The `enabled` of a module call above `address` that is not known to be true.
+fn disabled_call(context: &Context, address: &Address) -> Option<crate::model::files::Span> {
+    let evaluator = context.evaluators.sources.as_ref()?;
+    (0..address.module().len()).find_map(|depth| {
+        let enabled = evaluator.config.call(&address.module()[..=depth])?.meta.enabled.as_ref()?;
+        let is_on = evaluator.has_instance(
+            &address.module()[..depth],
+            &format!("module.{}", address.module()[depth].name),
+            None,
+        );
+        enabled.name_span.clone().filter(|_| !is_on.unwrap_or(false))
+    })
 }
 
 pub fn removed(context: &Context, change: &Change, why: &str) -> Finding {
@@ -199,8 +237,7 @@ pub fn removed(context: &Context, change: &Change, why: &str) -> Finding {
             "to keep the object, declare it again, or add a removed block with `destroy = false` (from 1.7)",
         )
     };
-    let repetition =
-        declaration.and_then(|resource| resource.meta.count.as_ref().or(resource.meta.for_each.as_ref()));
+    let repetition = declaration.and_then(|resource| resource.meta.repetition());
     let finding =
         certain(change, Cause::RemovedFromConfig, why, keep.hiding("Terraform then no longer manages it"));
     Finding { span: repetition.and_then(|argument| argument.name_span.clone()), ..finding }

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 
 use super::sources::Sources;
 use super::{forcing, message};
+use crate::compare::{Difference, DifferenceKind, differences};
+use crate::compare::{Spelling, grants, spelling};
 use crate::diagnose::Context;
-use crate::diagnose::diff::{Difference, DifferenceKind, differences};
 use crate::diagnose::drift::{is_result, lists_all_drift};
-use crate::diagnose::equivalence::{self, Spelling};
 use crate::diagnose::gap::{self, Gap, is_configured};
 use crate::diagnose::origin::{self, Origin};
 use crate::knowledge::FactKind;
@@ -146,7 +146,7 @@ impl Judge<'_, '_> {
             }
             _ => {}
         }
-        if let Some(spelling) = equivalence::spelling(before, after) {
+        if let Some(spelling) = spelling(before, after) {
             return Some(self.equivalent(difference, spelling));
         }
         if let Some(verdict) = inside_document(before, after).or_else(|| self.changed_outside(difference)) {
@@ -265,23 +265,4 @@ fn is_hidden(difference: &Difference) -> bool {
     let Difference { before, after, .. } = *difference;
     before == after
         || (!before.is_empty() && !after.is_empty() && [before, after].contains(&&Value::Withheld))
-}
-
-/// Whether `stored` has everything that `wanted` asks for.
-fn grants(stored: &Value, wanted: &Value) -> bool {
-    match wanted {
-        Value::Unknown => true,
-        _ if wanted.is_empty() => stored.is_zero(),
-        Value::Object(_) => wanted.members().all(|(name, wanted)| {
-            wanted.is_empty() || grants(stored.member(name).unwrap_or(&Value::Null), wanted)
-        }),
-        Value::List(wanted) => {
-            stored.elements().len() == wanted.len()
-                && wanted.iter().enumerate().all(|(at, wanted)| {
-                    grants(&stored.elements()[at], wanted)
-                        || stored.elements().iter().any(|stored| grants(stored, wanted))
-                })
-        }
-        _ => stored.scalar_text().is_some() && stored.scalar_text() == wanted.scalar_text(),
-    }
 }

@@ -1,7 +1,6 @@
 //! Why a data source is read only during apply, and how to have it read while planning.
 
 use crate::diagnose::Context;
-use crate::join::trace::trace_path;
 use crate::model::config::Argument;
 use crate::model::{Action, Address, AttrPath, Remedy, RemedyKind};
 use crate::support::english::listed;
@@ -23,8 +22,8 @@ pub fn explain(context: &Context, source: &Address) -> (String, Remedy) {
             ),
         );
     }
-    let trace = trace_path(workspace, source, &AttrPath::default());
-    let mut referents = trace.origins.iter().flat_map(|origin| origin.instances(workspace));
+    let reads = context.evaluators.ingredients(source, &AttrPath::default()).reads;
+    let mut referents = reads.iter().flat_map(|read| workspace.instances_read(read));
     let changing = referents
         .find(|address| workspace.change(address).is_some_and(|change| change.action != Action::NoOp));
     match changing {

@@ -1,8 +1,8 @@
 //! Which differences force a replacement. Most of a replacement's diff is effect, not cause:
 //! `after` is planned afresh, so computed values turn unknown and ignored arguments come back.
 
+use crate::compare::{Difference, DifferenceKind, differences};
 use crate::diagnose::Context;
-use crate::diagnose::diff::{Difference, DifferenceKind, differences};
 use crate::diagnose::gap::is_configured;
 use crate::knowledge::FactKind;
 use crate::model::{AttrPath, Change, Step, Value};

@@ -2,10 +2,10 @@
 
 use super::classify::Verdict;
 use super::deferral;
+use crate::compare::{Difference, DifferenceKind};
 use crate::diagnose::Context;
-use crate::diagnose::diff::{Difference, DifferenceKind};
 use crate::diagnose::remedies::{approve_or_undo, ignore_changes, set_arguments};
-use crate::join::trace::trace_path;
+use crate::join::Ingredients;
 use crate::knowledge::FactKind;
 use crate::model::finding::{Comparison, View};
 use crate::model::plan::PlanForm;
@@ -64,7 +64,7 @@ fn comparison(difference: &Difference, verdict: &Verdict) -> Comparison {
     let earlier = verdict.earlier.iter().map(|earlier| (View::EarlierState, earlier.clone()));
     let views =
         earlier.chain([(View::State, difference.before.clone()), (View::Plan, difference.after.clone())]);
-    Comparison { path: difference.path.clone(), views: views.collect() }
+    Comparison::new(difference.path.clone(), views.collect())
 }
 
 struct Words<'w> {
@@ -210,22 +210,23 @@ impl Words<'_> {
         }
     }
 
+    fn ingredients(&self) -> impl Iterator<Item = Ingredients> {
+        self.paths.iter().map(|path| self.context.evaluators.ingredients(&self.change.address, path))
+    }
+
+    /// With source files, each value's `sources` say more.
     fn variables(&self) -> String {
-        let traces =
-            self.paths.iter().map(|path| trace_path(self.context.workspace, &self.change.address, path));
-        let mut names: Vec<String> =
-            traces.flat_map(|trace| trace.root_variables).map(|name| format!("var.{name}")).collect();
+        if self.context.workspace.sources.is_some() {
+            return String::new();
+        }
+        let mut names: Vec<String> = self.ingredients().flat_map(|found| found.root_variables).collect();
         names.sort();
         names.dedup();
         if names.is_empty() { String::new() } else { format!("; the value depends on {}", listed(names)) }
     }
 
     fn sorting(&self) -> String {
-        let traces =
-            self.paths.iter().map(|path| trace_path(self.context.workspace, &self.change.address, path));
-        let mut calls = traces.flat_map(|trace| trace.calls).map(|(name, _)| name);
-        let reordering =
-            calls.find(|name| matches!(*name, "sort" | "toset" | "reverse" | "keys" | "values" | "setunion"));
+        let reordering = self.ingredients().find_map(|found| found.reordering_call);
         reordering.map(|name| format!(", and the value passes through `{name}()`")).unwrap_or_default()
     }
 

@@ -1,12 +1,10 @@
 //! A `prevent_destroy` refusal counts as a destruction, though older versions then leave the
 //! resource out of the plan.
 
+use crate::compare::{DifferenceKind, differences};
 use crate::diagnose::Context;
-use crate::diagnose::diff::{DifferenceKind, differences};
 use crate::diagnose::gap::{self, Gap};
 use crate::diagnose::remedies::approve_or_undo;
-use crate::join::evaluate::Evaluator;
-use crate::join::trace::Scope;
 use crate::model::finding::{Comparison, View};
 use crate::model::transcript::Diagnostic;
 use crate::model::{
@@ -62,18 +60,17 @@ fn explain(context: &Context, address: &Address) -> Vec<Finding> {
         let stored = stored.attributes.value();
         for argument in &resource.block.body.arguments {
             let path = AttrPath::attr(&argument.name);
-            let wanted =
-                Evaluator::new(workspace, config).value(&Scope::of(config, address), &argument.value);
+            let wanted = context.evaluators.argument(address, &path).and_then(|value| value.known());
             let Some(wanted) = wanted.filter(|wanted| !wanted.is_empty() && !resource.ignores(&path)) else {
                 continue;
             };
             match differences(&path, stored.at(&path), &wanted).first().map(|difference| difference.kind) {
                 _ if stored.at(&path).is_empty() => gaps.push(Gap { path, wanted }),
                 None | Some(DifferenceKind::Reordered | DifferenceKind::Emptiness) => {}
-                Some(_) => edits.push(Comparison {
-                    views: vec![(View::Configuration, wanted), (View::State, stored.at(&path).clone())],
-                    path,
-                }),
+                Some(_) => {
+                    let views = vec![(View::Configuration, wanted), (View::State, stored.at(&path).clone())];
+                    edits.push(Comparison::new(path, views));
+                }
             }
         }
         findings = gap::explain(context, address, stored, gaps);

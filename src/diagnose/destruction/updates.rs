@@ -1,10 +1,10 @@
 //! Updates in place that a pack knows to lose data.
 
+use crate::compare::{Difference, DifferenceKind, differences};
 use crate::diagnose::Context;
-use crate::diagnose::diff::{Difference, DifferenceKind, differences};
 use crate::diagnose::remedies::set_arguments;
 use crate::knowledge::{Fact, FactKind};
-use crate::model::finding::{Comparison, View};
+use crate::model::finding::{Comparison, Effect, View};
 use crate::model::{AttrPath, Cause, Change, Finding, Remedy, RemedyKind};
 use crate::support::english::listed;
 
@@ -30,9 +30,9 @@ pub fn destructive(context: &Context, change: &Change) -> Option<Finding> {
         values,
         format!("to keep the data, leave {} as in the state", listed(&paths)),
     );
-    let side_by_side = |(difference, _): &(&Difference, &Fact)| Comparison {
-        path: difference.path.clone(),
-        views: vec![(View::State, difference.before.clone()), (View::Plan, difference.after.clone())],
+    let side_by_side = |(difference, _): &(&Difference, &Fact)| {
+        let views = vec![(View::State, difference.before.clone()), (View::Plan, difference.after.clone())];
+        Comparison::new(difference.path.clone(), views).with_effect(Effect::Update)
     };
     let why = format!(
         "this change of {} loses data: {}",

@@ -84,9 +84,9 @@ pub fn changed(
     kept.sort_by_key(|(next, _)| *next);
     let Some(&(worst, _)) = kept.first() else { return };
     let is_fatal = worst <= Next::WouldReplace && context.focus == Focus::Drift;
-    let compare = |(_, altered): &(Next, Altered)| Comparison {
-        path: altered.shown.0.clone(),
-        views: views.into_iter().zip(altered.shown.1.clone()).collect(),
+    let compare = |(next, altered): &(Next, Altered)| {
+        Comparison::new(altered.shown.0.clone(), views.into_iter().zip(altered.shown.1.clone()).collect())
+            .with_effect(next.effect())
     };
     let headline = match worst {
         Next::Replaces if is_fatal => format!("{CHANGED}, and will be replaced for it"),

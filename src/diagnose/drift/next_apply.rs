@@ -4,12 +4,11 @@
 use std::cell::OnceCell;
 
 use super::lists_all_actions;
+use crate::compare::{DifferenceKind, compatible, differences};
 use crate::diagnose::Context;
-use crate::diagnose::diff::{DifferenceKind, compatible, differences};
-use crate::join::evaluate::Evaluator;
-use crate::join::trace::Scope;
 use crate::knowledge::FactKind;
 use crate::model::config::Setting;
+use crate::model::finding::Effect;
 use crate::model::plan::PlanForm;
 use crate::model::{Action, Address, AttrPath, Change, Step, Value};
 
@@ -34,6 +33,16 @@ pub enum Next {
     /// Nothing, because only the provider sets it.
     Computed,
     Nothing,
+}
+
+impl Next {
+    pub fn effect(self) -> Option<Effect> {
+        match self {
+            Next::Replaces | Next::WouldReplace => Some(Effect::Replace),
+            Next::Reverts | Next::Overwrites | Next::WouldOverwrite => Some(Effect::Update),
+            _ => None,
+        }
+    }
 }
 
 pub struct Outlook<'a, 'w> {
@@ -161,13 +170,8 @@ impl<'a, 'w> Outlook<'a, 'w> {
 
     /// What the configuration asks for at `path`, where that can be looked up.
     fn configured(&self, path: &AttrPath) -> Option<Value> {
-        let Setting::Argument(argument) = self.setting(path)? else { return None };
-        let workspace = self.context.workspace;
-        let config = workspace.configuration_of(self.address)?;
-        let value =
-            Evaluator::new(workspace, config).value(&Scope::of(config, self.address), &argument.value)?;
-        let own = path.steps().iter().position(|step| step.name() == Some(&argument.name))?;
-        Some(value.at(&AttrPath(path.steps()[own + 1..].to_vec())).clone())
+        let Setting::Argument(_) = self.setting(path)? else { return None };
+        self.context.evaluators.argument(self.address, path)?.known()
     }
 }
 

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use std::hash::BuildHasher;
 
 use super::sources::Versions;
-use crate::diagnose::diff::{Difference, DifferenceKind};
+use crate::compare::{Difference, DifferenceKind};
 use crate::join::Workspace;
 use crate::model::plan::PlanForm;
 use crate::model::{Action, Address, Attributes, Map, Set, Step, Value};

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::diagnose::diff::{DifferenceKind, differences};
+use crate::compare::{DifferenceKind, differences};
 use crate::model::{AttrPath, Change, Value};
 
 /// More pairs of elements than this are not matched up.

@@ -1,20 +1,16 @@
 //! Arguments and blocks that the configuration sets and the state lacks, where no plan says so.
 //!
-//! With no plan, nothing shows what an expression came to. So only one that cannot be empty counts.
+//! Only a value that cannot be empty counts.
 
 use crate::diagnose::Context;
 use crate::diagnose::gap::{self, Gap};
-use crate::join::evaluate::Evaluator;
-use crate::join::trace::{Scope, Target, resolve, trace_expr};
+use crate::eval::provenance::LinkKind;
+use crate::eval::{Evaluated, Evaluator};
 use crate::knowledge::FactKind;
-use crate::model::config::{Block, Body, Configuration, Resource};
-use crate::model::expr::{Expr, ExprKind};
+use crate::model::config::{Block, Body, Resource};
 use crate::model::schema::Shape;
 use crate::model::transcript::Operation;
 use crate::model::{Address, AttrPath, Finding, Object, Value};
-
-/// Functions whose result is never empty in practice.
-const NEVER_EMPTY: [&str; 5] = ["file", "filebase64", "templatefile", "jsonencode", "yamlencode"];
 
 /// `is_told` says that a path already has its finding.
 pub fn find(context: &Context, is_told: impl Fn(&Address, &AttrPath) -> bool) -> Vec<Finding> {
@@ -32,12 +28,11 @@ pub fn find(context: &Context, is_told: impl Fn(&Address, &AttrPath) -> bool) ->
     let mut findings = Vec::new();
     for object in objects.iter().filter(is_settled) {
         let address = &object.address;
-        let Some(config) = workspace.configuration_of(address) else { continue };
-        let Some(resource) = config.resource(address) else { continue };
+        let Some(evaluator) = context.evaluators.of(address) else { continue };
+        let Some(resource) = workspace.declaration(address) else { continue };
         let stored = object.attributes.peek();
-        let scope = Scope::of(config, address);
         let mut search =
-            Search { context, config, address, resource, scope, firm: Vec::new(), doubtful: Vec::new() };
+            Search { context, evaluator, address, resource, firm: Vec::new(), doubtful: Vec::new() };
         search.body(&resource.block.body, &AttrPath::default(), &stored, &[]);
         let mut gaps = search.gaps();
         gaps.retain(|gap| !is_told(address, &gap.path) && !was_there_earlier(context, address, &gap.path));
@@ -67,10 +62,9 @@ fn was_there_earlier(context: &Context, address: &Address, path: &AttrPath) -> b
 
 struct Search<'s, 'w> {
     context: &'s Context<'w>,
-    config: &'w Configuration,
+    evaluator: &'s Evaluator<'w>,
     address: &'w Address,
     resource: &'w Resource,
-    scope: Scope<'w>,
     firm: Vec<Gap>,
     /// A root variable switches these on, and the last apply may have been given another value.
     doubtful: Vec<Gap>,
@@ -91,10 +85,10 @@ impl<'w> Search<'_, 'w> {
         };
         for argument in body.arguments.iter().filter(|argument| is_empty(&argument.name)) {
             let path = path.child(&argument.name);
-            if !self.is_exempt(&path)
-                && let Some(wanted) = self.wanted(&argument.value, &path)
+            if let Some(value) = self.value(&path)
+                && let Some(wanted) = self.wanted(&value, &path)
             {
-                self.add(Gap { path, wanted }, self.is_switched(&argument.value));
+                self.add(Gap { path, wanted }, self.is_switched(&value));
             }
         }
         let mut names: Vec<&str> = body.blocks.iter().map(|block| block.name.as_str()).collect();
@@ -113,20 +107,17 @@ impl<'w> Search<'_, 'w> {
     }
 
     fn absent_blocks(&mut self, blocks: &[&'w Block], path: AttrPath) {
-        let is_made = |block: &&&'w Block| {
-            block
-                .dynamic
-                .as_ref()
-                .is_none_or(|dynamic| self.value(&dynamic.for_each).is_some_and(|over| !over.is_empty()))
-        };
-        let made: Vec<&Block> = blocks.iter().filter(is_made).copied().collect();
-        let wanted = Value::List(made.iter().map(|block| self.block_value(&block.body, &path)).collect());
+        let Some(value) = self.value(&path) else { return };
+        let wanted = value.partial();
         // Providers leave out a block that only says that something is off.
-        if says_something(&wanted) || (!made.is_empty() && self.is_lost_on_import(&path)) {
-            let is_switched = |block: &&'w Block| {
-                block.dynamic.as_ref().is_some_and(|dynamic| self.has_variable(&dynamic.for_each))
-            };
-            self.add(Gap { path, wanted }, made.iter().all(is_switched));
+        if self.holds_something(&value, &path)
+            || (!wanted.elements().is_empty() && self.is_lost_on_import(&path))
+        {
+            let is_generated = blocks.iter().all(|block| block.dynamic.is_some());
+            self.add(
+                Gap { path, wanted },
+                is_generated && self.evaluator.provenance(&value).root_variables().next().is_some(),
+            );
         }
     }
 
@@ -146,16 +137,17 @@ impl<'w> Search<'_, 'w> {
                 self.body(&block.body, &path.element(index), element, peers);
             }
         } else if blocks.len() > elements.len() && !elements.is_empty() {
-            let values = blocks.iter().map(|block| self.block_value(&block.body, path)).enumerate();
-            let mut unstored: Vec<_> = values
-                .filter(|(_, wanted)| says_something(wanted) && !elements.iter().any(|it| may_be(wanted, it)))
-                .collect();
+            let values =
+                (0..blocks.len()).filter_map(|index| Some((index, self.value(&path.element(index))?)));
+            let values = values
+                .filter(|(_, value)| self.holds_something(value, path))
+                .map(|(index, value)| (index, value.partial()));
+            let mut unstored: Vec<_> =
+                values.filter(|(_, wanted)| !elements.iter().any(|it| may_be(wanted, it))).collect();
             // A stored block that was edited since matches none either, and new ones tend to come last.
             let edited = unstored.len().saturating_sub(blocks.len() - elements.len());
             for (index, wanted) in unstored.drain(edited..) {
-                if !self.is_exempt(&path.element(index)) {
-                    self.add(Gap { path: path.element(index), wanted }, false);
-                }
+                self.add(Gap { path: path.element(index), wanted }, false);
             }
         }
     }
@@ -172,29 +164,40 @@ impl<'w> Search<'_, 'w> {
             || self.resource.ignores(path)
     }
 
-    fn value(&self, expr: &'w Expr) -> Option<Value> {
-        Evaluator::new(self.context.workspace, self.config).value(&self.scope, expr)
+    fn value(&self, path: &AttrPath) -> Option<Evaluated> {
+        (!self.is_exempt(path)).then(|| self.evaluator.argument(self.address, path, &Value::Null))?
     }
 
-    /// The value of an expression that is sure to hold something, or unknown where only that is sure.
-    fn wanted(&self, expr: &'w Expr, path: &AttrPath) -> Option<Value> {
-        if let Some(value) = self.value(expr) {
-            return says_something(&value).then_some(value);
+    /// The value where it is sure to hold something, with unknown for the parts of which only that is sure.
+    fn wanted(&self, value: &Evaluated, path: &AttrPath) -> Option<Value> {
+        if self.evaluator.is_never_empty(value) {
+            return Some(value.partial());
         }
         // A variable that no input gives a value is one that the user must set.
         let is_asked_for = || {
-            let trace = trace_expr(self.context.workspace, self.config, self.scope.clone(), expr);
-            let is_plain = trace.literals.is_empty() && trace.calls.is_empty() && trace.origins.is_empty();
-            expr.reference().is_some() && is_plain && trace.root_variables.len() == 1
+            let provenance = self.evaluator.provenance(value);
+            provenance.constants().next().is_none()
+                && provenance.reads().next().is_none()
+                && provenance.root_variables().count() == 1
         };
-        let is_null = || {
-            let object = self.context.workspace.object(self.address);
-            object.is_some_and(|object| object.attributes.at(path).is_null())
-        };
-        self.filled(&self.scope, expr, 0).or_else(|| {
-            let is_set = self.is_required(path) || (self.is_lost_on_import(path) && is_asked_for());
-            (is_set && is_null()).then_some(Value::Unknown)
-        })
+        let is_null = self
+            .context
+            .workspace
+            .object(self.address)
+            .is_some_and(|object| object.attributes.at(path).is_null());
+        let is_set = || self.is_required(path) || (self.is_lost_on_import(path) && is_asked_for());
+        (value.gap().is_some() && is_null && is_set()).then_some(Value::Unknown)
+    }
+
+    /// Whether blocks say more than that something is off.
+    fn holds_something(&self, blocks: &Evaluated, path: &AttrPath) -> bool {
+        let mut has_required = false;
+        blocks.partial().for_each_leaf(&mut |inner, leaf| {
+            has_required |= *leaf == Value::Unknown
+                && !inner.is_empty()
+                && self.is_required(&AttrPath([path.steps(), inner.steps()].concat()));
+        });
+        has_required || self.evaluator.is_never_empty(blocks)
     }
 
     fn is_required(&self, path: &AttrPath) -> bool {
@@ -203,72 +206,19 @@ impl<'w> Search<'_, 'w> {
     }
 
     fn is_lost_on_import(&self, path: &AttrPath) -> bool {
-        let kinds = [FactKind::Unreadable, FactKind::Dropped];
-        kinds.into_iter().any(|kind| self.context.fact(self.address, kind, path).is_some())
+        [FactKind::Unreadable, FactKind::Dropped]
+            .into_iter()
+            .any(|kind| self.context.fact(self.address, kind, path).is_some())
     }
 
-    fn filled(&self, scope: &Scope<'w>, expr: &'w Expr, depth: usize) -> Option<Value> {
-        const MAX_DEPTH: usize = 12;
-        let is_text = |part: &Expr| part.constant().is_some_and(|text| !text.is_empty());
-        match &expr.kind {
-            _ if depth > MAX_DEPTH => None,
-            ExprKind::Template(parts) if parts.iter().any(is_text) => Some(Value::Unknown),
-            ExprKind::Call { name, .. } if NEVER_EMPTY.contains(&name.as_str()) => Some(Value::Unknown),
-            ExprKind::Call { name, arguments, .. }
-                if ["base64encode", "trimspace", "chomp"].contains(&name.as_str()) =>
-            {
-                self.filled(scope, arguments.first()?, depth + 1).map(|_| Value::Unknown)
-            }
-            ExprKind::List(parts) => self.filled(scope, parts.first()?, depth + 1).map(|_| Value::Unknown),
-            ExprKind::Reference(path) => match resolve(self.config, scope, path.steps()) {
-                Target::Resource(origin) => {
-                    let value =
-                        self.context.workspace.object(&origin.address)?.attributes.at(&origin.attribute);
-                    says_something(value).then(|| value.clone())
-                }
-                Target::Leads(leads) => match &leads[..] {
-                    [lead] if lead.rest.is_empty() => self.filled(&lead.scope, lead.expr, depth + 1),
-                    _ => None,
-                },
-                _ => None,
-            },
-            _ => None,
-        }
+    /// Whether a root variable that no file sets decides that there is a value at all.
+    fn is_switched(&self, value: &Evaluated) -> bool {
+        self.evaluator.provenance(value).links.iter().any(|link| {
+            link.way.chooses
+                && link.span.is_none()
+                && matches!(link.kind, LinkKind::Named { is_root_variable: true, .. })
+        })
     }
-
-    /// What a block is sure to hold.
-    fn block_value(&self, body: &'w Body, path: &AttrPath) -> Value {
-        let arguments = body.arguments.iter().filter_map(|argument| {
-            let path = path.child(&argument.name);
-            let value = self.value(&argument.value).or_else(|| self.filled(&self.scope, &argument.value, 0));
-            Some((
-                argument.name.clone(),
-                value.or_else(|| self.is_required(&path).then_some(Value::Unknown))?,
-            ))
-        });
-        let nested = body.blocks.iter().filter(|block| block.dynamic.is_none()).map(|block| {
-            (block.name.clone(), Value::List(vec![self.block_value(&block.body, &path.child(&block.name))]))
-        });
-        Value::Object(arguments.chain(nested).collect())
-    }
-
-    fn is_switched(&self, expr: &'w Expr) -> bool {
-        // A condition on the way shows as the literal of its other result.
-        let trace = trace_expr(self.context.workspace, self.config, self.scope.clone(), expr);
-        let is_blank = |literal: &&Expr| literal.constant().is_some_and(|value| value.is_empty());
-        let is_conditional = matches!(expr.kind, ExprKind::Conditional(_));
-        let is_defaulted =
-            trace.root_variables.iter().any(|name| !self.config.variable_values.contains_key(name));
-        is_defaulted && (is_conditional || trace.literals.iter().any(is_blank))
-    }
-
-    fn has_variable(&self, expr: &'w Expr) -> bool {
-        !trace_expr(self.context.workspace, self.config, self.scope.clone(), expr).root_variables.is_empty()
-    }
-}
-
-fn says_something(value: &Value) -> bool {
-    value.any(&|part| !matches!(part, Value::List(_) | Value::Object(_)) && !part.is_zero())
 }
 
 /// Whether a stored block has each scalar that a configured one is known to have.

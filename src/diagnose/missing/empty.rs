@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use super::errors;
 use super::message::{Emptiness, tell};
-use super::needs::{self, Need, Reader, Reliance};
+use super::needs::{self, Need, Reader};
 use crate::diagnose::Context;
 use crate::diagnose::stored::{self, Stored};
+use crate::eval::references::Reliance;
 use crate::join::api::Answer;
 use crate::join::api::values::{has_substance, same};
 use crate::knowledge::{Fact, FactKind};
@@ -56,10 +57,10 @@ fn expected_by_packs(context: &Context, found: &mut Found) {
 }
 
 fn needed<'w>(context: &Context<'w>, need: &Need<'w>, found: &mut Found<'w>) {
-    let attribute = &need.origin.attribute;
+    let attribute = &need.read.attribute;
     let has_index = attribute.steps().iter().any(|step| step.name().is_none());
     let is_telling = has_index || is_reach(attribute) || need.reader == Reader::Provisioner;
-    for address in need.origin.instances(context.workspace) {
+    for address in context.workspace.instances_read(&need.read) {
         // Most reads are of an id, and parsing every object that is read would cost more than the rest.
         let is_packed = || context.fact(address, FactKind::OftenEmpty, attribute).is_some();
         if !is_telling && context.api.readings(address).is_empty() && !is_packed() {

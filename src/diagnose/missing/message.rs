@@ -9,7 +9,8 @@ use crate::join::api::Answer;
 use crate::join::api::values::texts;
 use crate::knowledge::api::ApiMapping;
 use crate::knowledge::{Fact, FactKind};
-use crate::model::config::{Setting, Span};
+use crate::model::config::Setting;
+use crate::model::files::Span;
 use crate::model::finding::{Comparison, View};
 use crate::model::transcript::Diagnostic;
 use crate::model::{
@@ -133,7 +134,7 @@ impl Teller<'_, '_> {
         if let Answer::Had(value, reading) = answer {
             let views =
                 vec![(View::State, self.attributes.at(&self.path).clone()), (View::Api, value.clone())];
-            finding.comparisons.push(Comparison { path: self.path.clone(), views });
+            finding.comparisons.push(Comparison::new(self.path.clone(), views));
             finding
                 .evidence
                 .push(Evidence::new(reading.place, format!("{} has a value for it", reading.origin)));

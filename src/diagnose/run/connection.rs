@@ -3,8 +3,8 @@
 use super::errors::RunError;
 use super::subject::{arguments, point_at};
 use crate::diagnose::Context;
+use crate::eval::references::{Standing, reads};
 use crate::join::Workspace;
-use crate::join::trace::{Scope, trace_expr};
 use crate::model::config::Argument;
 use crate::model::{Action, Address, Cause, Confidence, Finding, Remedy, RemedyKind};
 use crate::support::english::listed;
@@ -14,7 +14,8 @@ pub struct Fault {
     /// Go's words for it, in lower case.
     signs: &'static [&'static str],
     why: &'static str,
-    advice: &'static str,
+    /// `None` where the endpoint is right, and the fault may pass.
+    advice: Option<&'static str>,
 }
 
 const RETRY: &str = "run it again; if it recurs, turn on the provider's retries or lower -parallelism, and look at any proxy or firewall on the way";
@@ -24,47 +25,49 @@ const FAULTS: &[Fault] = &[
     Fault {
         signs: &["certificate has expired", "certificate is not yet valid"],
         why: "the server's TLS certificate is not valid at this time",
-        advice: "renew the server's certificate, or correct this machine's clock",
+        advice: Some("renew the server's certificate, or correct this machine's clock"),
     },
     Fault {
         signs: &["certificate is valid for", "doesn't contain any ip sans", "not valid for any names"],
         why: "the server's TLS certificate is for another name",
-        advice: "use the name in the certificate as the endpoint, or issue one for this name",
+        advice: Some("use the name in the certificate as the endpoint, or issue one for this name"),
     },
     Fault {
         signs: &["x509: certificate", "failed to verify certificate", "certificate is not trusted"],
         why: "this machine does not trust the server's TLS certificate",
-        advice: "add the issuing CA to this machine's trust store or to the provider's CA setting",
+        advice: Some("add the issuing CA to this machine's trust store or to the provider's CA setting"),
     },
     Fault {
         signs: &["http response to https client", "does not look like a tls handshake"],
         why: "the provider speaks TLS to a port that does not",
-        advice: "correct the scheme or the port of the endpoint",
+        advice: Some("correct the scheme or the port of the endpoint"),
     },
     Fault {
         signs: &["remote error: tls:", "tls: handshake failure", "tls: protocol version", "tls: bad"],
         why: "the TLS handshake failed",
-        advice: "check the client certificate, and the TLS versions that the server and any proxy allow",
+        advice: Some(
+            "check the client certificate, and the TLS versions that the server and any proxy allow",
+        ),
     },
     Fault {
         signs: &["no such host", "server misbehaving", "failure in name resolution", "dial tcp: lookup"],
         why: "the host's name could not be resolved",
-        advice: "check the spelling of the endpoint and region, and this machine's DNS or VPN",
+        advice: Some("check the spelling of the endpoint and region, and this machine's DNS or VPN"),
     },
     Fault {
         signs: &["connection refused", "actively refused it"],
         why: "the connection was refused, so nothing listens at that address",
-        advice: "check the endpoint's host and port, and that the service is running",
+        advice: Some("check the endpoint's host and port, and that the service is running"),
     },
     Fault {
         signs: &["no route to host", "network is unreachable", "host is down", "unreachable network"],
         why: "this machine has no route to the host",
-        advice: "check the endpoint, and the VPN or route that leads to it",
+        advice: Some("check the endpoint, and the VPN or route that leads to it"),
     },
     Fault {
         signs: &["connection reset", "forcibly closed", "broken pipe"],
         why: "the connection was reset",
-        advice: RETRY,
+        advice: None,
     },
     Fault {
         signs: &[
@@ -77,7 +80,7 @@ const FAULTS: &[Fault] = &[
             "transport connection broken",
         ],
         why: "the connection was closed before the answer came",
-        advice: RETRY,
+        advice: None,
     },
     Fault {
         signs: &[
@@ -91,12 +94,14 @@ const FAULTS: &[Fault] = &[
             "did not properly respond",
         ],
         why: "no answer came in time",
-        advice: "check that this machine reaches the endpoint (firewall, VPN, proxy); if the API is only slow, raise the provider's or the resource's timeout",
+        advice: Some(
+            "check that this machine reaches the endpoint (firewall, VPN, proxy); if the API is only slow, raise the provider's or the resource's timeout",
+        ),
     },
     Fault {
         signs: &["dial tcp", "dial unix", "proxyconnect"],
         why: "the connection could not be opened",
-        advice: "check the endpoint, the proxy settings and the right to connect to it",
+        advice: Some("check the endpoint, the proxy settings and the right to connect to it"),
     },
 ];
 
@@ -112,28 +117,32 @@ pub fn fault_in(text: &str) -> Option<&'static Fault> {
 }
 
 pub fn explain(context: &Context, error: &RunError, fault: &Fault) -> Finding {
-    if let Some(finding) = unconfigured(context.workspace, error) {
+    if let Some(finding) = unconfigured(context, error) {
         return finding;
     }
     let mut finding =
         Finding { confidence: Confidence::Certain, ..error.finding(Cause::ConnectionFailure, fault.why) };
-    if let Some(argument) =
-        error.subject.url_setting(context.workspace, &error.text).filter(|_| fault.advice != RETRY)
+    if let Some(argument) = error.subject.url_setting(context, &error.text).filter(|_| fault.advice.is_some())
     {
         point_at(&mut finding, argument, "the call went here");
     }
-    let advised =
-        error.subject.advise(context, finding, &error.text, Remedy::new(RemedyKind::Advice, fault.advice));
+    let advised = error.subject.advise(
+        context,
+        finding,
+        &error.text,
+        Remedy::new(RemedyKind::Advice, fault.advice.unwrap_or(RETRY)),
+    );
     // A connection that never opened created nothing.
     let opened = ["dial ", "x509", "handshake", "HTTPS client"].iter().all(|sign| !error.text.contains(sign));
     if opened { error.subject.warn_of_orphan(advised) } else { advised }
 }
 
 /// A provider whose endpoint is empty, or not known until apply, calls its default: localhost.
-fn unconfigured(workspace: &Workspace, error: &RunError) -> Option<Finding> {
+fn unconfigured(context: &Context, error: &RunError) -> Option<Finding> {
+    let workspace = context.workspace;
     let defaults = ["http://localhost/", "127.0.0.1:80:", "[::1]:80:"];
     let fell_back = defaults.iter().any(|default| error.text.contains(default));
-    if !fell_back || error.subject.url_setting(workspace, &error.text).is_some() {
+    if !fell_back || error.subject.url_setting(context, &error.text).is_some() {
         return None;
     }
     let apart = "or keep the two in separate root modules";
@@ -179,9 +188,9 @@ fn pending_setting<'w>(workspace: &'w Workspace, error: &RunError) -> Option<(&'
     };
     error.subject.provider_blocks(workspace).into_iter().find_map(|(config, block)| {
         arguments(&block.body).into_iter().find_map(|argument| {
-            let origins = trace_expr(workspace, config, Scope::default(), &argument.value).origins;
+            let read = reads(config, &Standing::default(), &argument.value);
             let source =
-                origins.iter().find_map(|origin| origin.instances(workspace).find(is_pending).cloned())?;
+                read.iter().find_map(|read| workspace.instances_read(read).find(is_pending).cloned())?;
             Some((argument, source))
         })
     })

@@ -57,9 +57,9 @@ fn show_value(context: &Context, finding: &mut Finding, field: &str, sent: &str,
             value = value.or(Some(saved));
         }
     }
-    finding.comparisons.extend(
-        value.map(|value| Comparison { path: path.clone(), views: vec![(View::Api, value.clone())] }),
-    );
+    finding
+        .comparisons
+        .extend(value.map(|value| Comparison::new(path.clone(), vec![(View::Api, value.clone())])));
     let schema = finding.address.as_ref().and_then(|address| context.workspace.schema(address));
     if schema.is_none_or(|schema| schema.at(&path).is_some()) {
         finding.paths.push(path);

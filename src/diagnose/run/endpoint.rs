@@ -27,7 +27,7 @@ pub fn explain(context: &Context, error: &RunError, call: Option<&Exchange>) -> 
 
 /// `text` holds whatever shows the URL that was called.
 fn advise(context: &Context, subject: &Subject, mut finding: Finding, text: &str) -> Finding {
-    let setting = subject.url_setting(context.workspace, text);
+    let setting = subject.url_setting(context, text);
     setting.into_iter().for_each(|argument| point_at(&mut finding, argument, "the call went here"));
     let name = setting.map_or_else(|| "endpoint".to_owned(), |argument| format!("`{}`", argument.name));
     let advice = format!(

@@ -42,10 +42,7 @@ pub fn explain(context: &Context, error: &RunError) -> Finding {
         confidence: Confidence::Certain,
         // The detail spells the values out, and only a comparison can mask them by their path.
         evidence: vec![Evidence::new(error.diagnostic.place, summary)],
-        comparisons: values
-            .map(|values| Comparison { path: path.clone(), views: views(values) })
-            .into_iter()
-            .collect(),
+        comparisons: values.map(|values| Comparison::new(path.clone(), views(values))).into_iter().collect(),
         paths: Some(path).filter(|path| !path.is_empty()).into_iter().collect(),
         ..error.subject.finding(Cause::InconsistentResult, why)
     };

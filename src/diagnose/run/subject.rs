@@ -3,8 +3,6 @@
 use super::errors::RunError;
 use crate::diagnose::Context;
 use crate::join::Workspace;
-use crate::join::evaluate::Evaluator;
-use crate::join::trace::Scope;
 use crate::knowledge::failures::Failure;
 use crate::model::config::{Argument, Block, Body, Configuration};
 use crate::model::transcript::{CommandKind, Operation};
@@ -164,16 +162,17 @@ impl Subject {
 
     /// The provider's argument that holds the URL which `text` shows being called. The longest
     /// URL that fits wins, and a bare host and port counts least.
-    pub fn url_setting<'w>(&self, workspace: &'w Workspace, text: &str) -> Option<&'w Argument> {
+    pub fn url_setting<'w>(&self, context: &Context<'w>, text: &str) -> Option<&'w Argument> {
         let fit = |url: &str| {
             let (_, rest) = url.split_once("://")?;
             let host = rest.split('/').next().filter(|host| !host.is_empty())?;
             [rest.trim_end_matches('/'), host].into_iter().find(|part| text.contains(part)).map(str::len)
         };
         let mut best = None;
-        for (config, block) in self.provider_blocks(workspace) {
+        for (_, block) in self.provider_blocks(context.workspace) {
             for argument in arguments(&block.body) {
-                let value = Evaluator::new(workspace, config).value(&Scope::default(), &argument.value);
+                let value =
+                    context.evaluators.main()?.in_module(&[], &argument.value).map(|value| value.partial());
                 value.unwrap_or_default().for_each_leaf(&mut |_, leaf| {
                     if let Some(length) = leaf.as_str().and_then(fit)
                         && best.is_none_or(|(longest, _)| length > longest)

@@ -1,238 +1,184 @@
-//! Breaks "give this path its real value" into single values, and blocks to add, drop or reorder.
+//! Breaks "give this path its real value" into single wishes, and rules out those that no edit may grant.
 
-use std::collections::BTreeSet;
+use crate::compare::{DifferenceKind, agrees, compatible, differences};
+use crate::diagnose::wish_for;
+use crate::eval::solve::{Answer, Wish};
+use crate::eval::{Evaluated, Evaluator, Moment, Nothing};
+use crate::fix::Goal;
+use crate::fix::context::FixContext;
+use crate::model::{Action, Address, AttrPath, Value};
+use crate::redact::Redactor;
 
-use super::locate::{Location, block_giving, locate, mismatches};
-use super::trail::follow;
-use crate::diagnose::diff::{compatible, differences, pair};
-use crate::fix::Part;
-use crate::fix::context::{FixContext, NOT_WRITTEN_OUT};
-use crate::fix::text::syntax::{Item, Syntax, Written};
-use crate::fix::text::{Container, Edit};
-use crate::join::trace::Scope;
-use crate::model::config::Block;
-use crate::model::schema::Field;
-use crate::model::{Address, AttrPath, Value};
-
-/// One value that one instance needs.
+/// One thing that one instance needs.
 pub struct Need<'w> {
+    pub address: &'w Address,
     pub path: AttrPath,
-    pub real: Value,
-    pub location: Location<'w>,
+    pub wish: Wish,
+    pub doubt: Option<&'static str>,
+    pub answer: Answer,
 }
 
-#[derive(Default)]
-pub struct Needs<'w> {
-    pub values: Vec<Need<'w>>,
-    pub blocks: Vec<Part>,
-    /// The blocks that `blocks` would write, for the check against secrets.
-    pub new_blocks: Vec<(AttrPath, Value)>,
+impl Need<'_> {
+    pub fn is_met(&self, context: &FixContext, evaluator: &Evaluator) -> bool {
+        value_at(context, evaluator, self.address, &self.path)
+            .is_some_and(|value| self.wish.is_granted_by(&value))
+    }
+
+    /// The whole value that is needed at its path.
+    pub fn real(&self) -> Option<&Value> {
+        if let Wish::Be(real) | Wish::Order(real) = &self.wish { Some(real) } else { None }
+    }
 }
 
-struct Splitter<'s, 'w> {
-    context: &'s FixContext<'w>,
-    address: &'s Address,
-    wanted: &'s [(AttrPath, Value)],
-    needs: Needs<'w>,
+fn value_at(
+    context: &FixContext,
+    evaluator: &Evaluator,
+    address: &Address,
+    path: &AttrPath,
+) -> Option<Evaluated> {
+    evaluator.argument(address, path, context.workspace.planned(address))
 }
 
+/// What the configuration has already is left out.
 pub fn needs_of<'w>(
     context: &FixContext<'w>,
-    address: &Address,
+    redactor: &Redactor,
+    address: &'w Address,
     wanted: &[(AttrPath, Value)],
-) -> Result<Needs<'w>, String> {
-    context.resource(address)?;
-    let mut splitter = Splitter { context, address, wanted, needs: Needs::default() };
+    doubt: Option<&'static str>,
+) -> Vec<Result<Need<'w>, String>> {
+    if let Err(reason) = context.resource(address) {
+        return vec![Err(reason)];
+    }
+    let mut needs = Vec::new();
     for (path, real) in wanted {
-        if real.any(&|value| matches!(value, Value::Unknown | Value::Withheld)) {
-            return Err(format!("the inputs do not show the real value of `{path}`"));
+        match wishes(context, address, path, real) {
+            Ok(wishes) => {
+                needs.extend(wishes.into_iter().filter_map(|(path, wish)| {
+                    need(context, redactor, address, path, wish, doubt).transpose()
+                }))
+            }
+            Err(reason) => needs.push(Err(reason)),
         }
-        let mut hidden = context
-            .workspace
-            .change(address)
-            .into_iter()
-            .flat_map(|it| it.unindexed.iter().chain(&it.inexact));
-        if hidden.any(|part| part.starts_with(path)) {
-            return Err(shown_in_part(path));
-        }
-        splitter.split(path, real)?;
     }
-    Ok(splitter.needs)
+    needs
 }
 
-impl<'w> Splitter<'_, 'w> {
-    fn planned(&self, path: &AttrPath) -> &'w Value {
-        self.context.after(self.address).at(path)
+fn wishes(
+    context: &FixContext,
+    address: &Address,
+    path: &AttrPath,
+    real: &Value,
+) -> Result<Vec<(AttrPath, Wish)>, String> {
+    if real.any(&|value| matches!(value, Value::Unknown | Value::Withheld)) {
+        return Err(format!("the inputs do not show the real value of `{path}`"));
     }
-
-    fn field(&self, path: &AttrPath) -> Option<&'w Field> {
-        self.context.workspace.schema(self.address)?.at(path)
+    if context.is_read_only(address, path) {
+        return Err(format!("only the provider sets `{path}`"));
     }
-
-    fn split(&mut self, path: &AttrPath, real: &Value) -> Result<(), String> {
-        if self.field(path).is_some_and(Field::is_read_only) {
-            return Err(format!("only the provider sets `{path}`"));
-        }
-        let location = locate(self.context, self.address, path).ok_or(NOT_WRITTEN_OUT)?;
-        let (planned, whole) = (self.planned(path), path.prefix(path.len() - location.rest.len()));
-        let is_written = location.block.body.argument(&location.name).is_some();
-        let has_blocks = location.block.body.blocks_named(&location.name).next().is_some();
-        if !is_written && !has_blocks && *self.planned(&whole) == Value::Unknown && self.field(path).is_none()
-        {
-            return Err(format!("the provider computes `{whole}`, and may refuse a value for it"));
-        }
-        let stored = self.context.before(self.address).at(&whole);
-        let has_members = |value: &Value| value.members().next().is_some();
-        if has_members(real) && has_members(planned) && (is_written || has_blocks) {
-            self.split_members(path, real)
-        } else if !is_written && (has_blocks || self.is_block_type(&whole, stored)) {
-            self.split_blocks(&whole, if location.rest.is_empty() { real } else { stored }, &location)
-        } else if location.rest.is_empty() || !follow(self.context, self.address, &location).sites.is_empty()
-        {
-            self.needs.values.push(Need { path: path.clone(), real: real.clone(), location });
-            Ok(())
-        } else {
-            // The part has no place of its own, so the whole argument is written, if nothing else in it changes.
-            if self.context.workspace.change(self.address).is_some_and(|change| change.partial) {
-                return Err(shown_in_part(&whole));
-            }
-            let changes = differences(&whole, stored, self.planned(&whole));
-            if !changes.iter().all(|it| self.wanted.iter().any(|(wanted, _)| wanted.overlaps(&it.path))) {
-                return Err(format!("`{whole}` is computed as a whole, and other parts of it change too"));
-            }
-            let location = Location { rest: Vec::new(), ..location };
-            self.needs.values.push(Need { path: whole, real: stored.clone(), location });
-            Ok(())
-        }
-    }
-
-    /// Without a schema, a list of objects is taken for blocks, as it nearly always is.
-    fn is_block_type(&self, path: &AttrPath, value: &Value) -> bool {
-        let guess = matches!(value.elements().first(), Some(Value::Object(_)));
-        self.field(path).map_or(guess, |field| field.is_block)
-    }
-
-    /// Only what forces the replacement is set: any other difference may be wanted.
-    fn split_members(&mut self, path: &AttrPath, real: &Value) -> Result<(), String> {
-        let planned = self.planned(path);
-        let forcing =
-            self.context.workspace.change(self.address).map_or(&[][..], |change| &change.replace_paths);
-        for name in real.members().chain(planned.members()).map(|(name, _)| name).collect::<BTreeSet<_>>() {
-            let (path, real) = (path.child(name), real.member(name).unwrap_or(&Value::Null));
-            let forces = forcing.is_empty() || forcing.iter().any(|forcing| forcing.overlaps(&path));
-            if forces && !compatible(real, self.planned(&path)) {
-                self.split(&path, real)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn split_blocks(&mut self, path: &AttrPath, real: &Value, at: &Location<'w>) -> Result<(), String> {
-        let (old, new) = (as_elements(real), as_elements(self.planned(path)));
-        let written: Vec<&Block> = at.block.body.blocks_named(&at.name).collect();
-        // Where none is written, the planned ones are the provider's own.
-        let partners = if written.is_empty() { Vec::new() } else { pair(old, new) };
-        let mut edits = Vec::new();
-        let count_is_settled = written.len() == old.len() && old.len() != partners.len();
-        for (index, partner) in partners.iter().enumerate() {
-            match partner {
-                Some(partner) => self.split_members(&path.element(index), &old[*partner])?,
-                None if count_is_settled => {}
-                None => {
-                    let found = block_giving(self.context, self.address, at, &new[index], index);
-                    edits.push(Edit::Remove(
-                        found.and_then(|(it, _)| it.span.clone()).ok_or(NOT_WRITTEN_OUT)?,
-                    ));
-                }
-            }
-        }
-        for index in (0..old.len()).filter(|index| !partners.contains(&Some(*index)) && !count_is_settled) {
-            let into = Container::body(self.context.config, at.block).ok_or(NOT_WRITTEN_OUT)?;
-            let items = self.items(&path.element(index), &old[index], new.first());
-            edits.push(Edit::Insert(into, Item::Block(at.name.clone(), items)));
-        }
-        if edits.is_empty() && written.len() == old.len() && partners.len() == old.len() {
-            edits = self.reorder(&written, old, &partners).ok_or(NOT_WRITTEN_OUT)?;
-        }
-        if !edits.is_empty() {
-            self.check_blocks(path, at, &written)?;
-            let guessed =
-                self.field(path).is_none() && edits.iter().any(|edit| matches!(edit, Edit::Insert(..)));
-            let doubt = guessed.then_some("without the provider's schema, the block's arguments are a guess");
-            self.needs
-                .blocks
-                .push(Part::new(format!("write the real `{}` blocks", at.name), edits).doubting(doubt));
-        }
-        Ok(())
-    }
-
-    fn reorder(&self, written: &[&'w Block], old: &[Value], partners: &[Option<usize>]) -> Option<Vec<Edit>> {
-        let scope = Scope::of(self.context.config, self.address);
-        let pairs = || partners.iter().enumerate().filter_map(|(index, partner)| Some((index, (*partner)?)));
-        let misfit = |(block, element): (usize, usize)| {
-            mismatches(self.context, &scope, written[block], &[], &old[element])
-        };
-        // The elements of a set, and blocks that are in order already, fit no better after moving.
-        if pairs().map(misfit).sum::<usize>() >= (0..old.len()).map(|index| misfit((index, index))).sum() {
-            return Some(Vec::new());
-        }
-        let source =
-            |index: usize| Some(self.context.config.source(written[index].span.as_ref()?).to_owned());
-        let moved = pairs().filter(|(index, partner)| index != partner);
-        moved
-            .map(|(index, partner)| Some(Edit::Replace(written[partner].span.clone()?, source(index)?)))
-            .collect()
-    }
-
-    fn check_blocks(&self, path: &AttrPath, at: &Location, written: &[&Block]) -> Result<(), String> {
-        let in_json = at.block.span.as_ref().is_some_and(|span| self.context.syntax(span) != Syntax::Native);
-        if !at.turns.is_empty() || written.iter().any(|block| block.dynamic.is_some() || in_json) {
-            return Err(format!("the `{}` blocks are generated: change what they are made from", at.name));
-        }
-        let stored = |address| self.context.before(address).at(path);
-        match self
-            .context
-            .staying_with(self.address)?
-            .into_iter()
-            .find(|other| stored(other) != stored(self.address))
-        {
-            Some(other) => {
-                Err(format!("its block also serves {other}, which has other `{}` blocks", at.name))
-            }
-            None => Ok(()),
-        }
-    }
-
-    /// The arguments of a new block. `planned` is one like it, which shows what the provider fills in.
-    fn items(&mut self, path: &AttrPath, element: &Value, planned: Option<&Value>) -> Vec<Item> {
-        let (mut arguments, mut blocks) = (Vec::new(), Vec::new());
-        for (name, value) in element.members() {
-            let (path, like) = (path.child(name), planned.and_then(|planned| planned.member(name)));
-            let field = self.field(&path);
-            let computed = field.map_or(like == Some(&Value::Unknown) || name == "id", Field::is_read_only);
-            let has_other_default = like.is_some_and(|like| !like.is_zero() && *like != Value::Unknown);
-            let needed = !value.is_zero() || has_other_default || field.is_some_and(|field| field.required);
-            if computed || value.is_empty() || !needed {
-                continue;
-            }
-            if self.is_block_type(&path, value) {
-                for (index, inner) in as_elements(value).iter().enumerate() {
-                    blocks.push(Item::Block(name.into(), self.items(&path.element(index), inner, None)));
-                }
+    let Some(change) = context.workspace.change(address) else {
+        let asked = value_at(context, context.evaluator(), address, path)
+            .map(|value| value.partial())
+            .unwrap_or_default();
+        let is_order = crate::compare::is_reordered(real, &asked) && !context.is_unordered(address, path);
+        return Ok(vec![(
+            path.clone(),
+            if is_order {
+                Wish::Order(real.clone())
             } else {
-                self.needs.new_blocks.push((path, value.clone()));
-                arguments.push(Item::Argument(name.into(), Written::Value(value.clone())));
-            }
-        }
-        [arguments, blocks].concat()
+                Wish::Be(context.as_written(address, path, real))
+            },
+        )]);
+    };
+    if change.unindexed.iter().chain(&change.inexact).any(|hidden| hidden.starts_with(path)) {
+        return Err(format!("the plan text may hide parts of `{path}`: give the plan JSON"));
     }
+    let planned = change.after.at(path);
+    if real.is_empty() || planned.is_empty() || *planned == Value::Unknown {
+        return Ok(vec![(path.clone(), Wish::Be(context.as_written(address, path, real)))]);
+    }
+    // To keep an object, only what forces its replacement is set: any other difference may be wanted.
+    let is_wanted = |inner: &AttrPath| {
+        let forcing = &change.replace_paths;
+        context.goal != Goal::Keep
+            || forcing.is_empty()
+            || inner == path
+            || forcing.iter().any(|forcing| forcing.shares_names(inner))
+    };
+    let mut found = differences(path, real, planned);
+    found.retain(|it| {
+        it.kind != DifferenceKind::Unknown
+            && is_wanted(&it.path)
+            && (it.path == *path
+                || !compatible(it.before, it.after)
+                || it.path.steps().last().is_some_and(|step| step.name().is_none()))
+    });
+    let wish = |it: &crate::compare::Difference| match wish_for(&it.path, it.before, it.after) {
+        (at, Wish::Gain(element)) => {
+            let like = context.workspace.planned(address).at(&at).elements().first();
+            let element = context.block_as_written(address, &it.path, &element, like);
+            (at, Wish::Gain(element))
+        }
+        (at, Wish::Be(real)) => (at.clone(), Wish::Be(context.as_written(address, &at, &real))),
+        other => other,
+    };
+    Ok(found.iter().map(wish).collect())
 }
 
-/// A block that cannot be repeated is an object, not a list of one.
-fn as_elements(value: &Value) -> &[Value] {
-    if matches!(value, Value::Object(_)) { std::slice::from_ref(value) } else { value.elements() }
-}
-
-fn shown_in_part(path: &AttrPath) -> String {
-    format!("the plan text may hide parts of `{path}`: give the plan JSON")
+fn need<'w>(
+    context: &FixContext<'w>,
+    redactor: &Redactor,
+    address: &'w Address,
+    path: AttrPath,
+    wish: Wish,
+    doubt: Option<&'static str>,
+) -> Result<Option<Need<'w>>, String> {
+    let evaluator = context.evaluator();
+    let value = value_at(context, evaluator, address, &path).ok_or("its block cannot be evaluated")?;
+    let change = context
+        .workspace
+        .change(address)
+        .filter(|change| matches!(change.action, Action::Update | Action::Replace));
+    let planned = change.and_then(|change| change.after.value().get(&path));
+    // The plan's variables are those from before an edit of their file.
+    let is_in_files =
+        || value_at(context, &Evaluator::new(context.config, &Nothing, Moment::Stored), address, &path);
+    if wish.is_granted_by(&value) {
+        return match value.is_null()
+            && planned.is_some_and(|planned| !planned.is_empty())
+            && context.goal == Goal::Keep
+        {
+            true => Err(format!(
+                "`{path}` is left out already: plan again, and ignore it if a default still wins"
+            )),
+            false => Ok(None),
+        };
+    }
+    if let Wish::Be(real) | Wish::Order(real) | Wish::Gain(real) = &wish
+        && (redactor.is_secret(address, &path, real) || (value.is_secret() && real.scalar_text().is_some()))
+    {
+        return Err(format!("the real value of `{path}` is a secret, which is never written into a file"));
+    }
+    if value.is_null() && planned == Some(&Value::Unknown) && !context.is_argument(address, &path) {
+        return Err(format!("the provider computes `{path}`, and may refuse a value for it"));
+    }
+    let answer = evaluator.solve(&value, &wish);
+    if let Some((variable, how)) = answer.given_elsewhere.as_ref().filter(|_| answer.solutions.is_empty()) {
+        return match is_in_files().is_some_and(|value| wish.is_granted_by(&value)) {
+            true => Ok(None),
+            false => Err(format!(
+                "`{variable}` is in no file that was read, and comes from {how}: change it there, or give its file with --var-file"
+            )),
+        };
+    }
+    let is_partial = change.is_some_and(|change| change.partial);
+    let is_hidden = |planned: &Value| is_partial && planned.scalar_text().is_none();
+    if planned.is_some_and(|planned| {
+        !is_hidden(planned)
+            && !agrees(&value.partial(), planned)
+            && crate::compare::spelling(&value.partial(), planned).is_none()
+    }) {
+        return Err(format!("`{path}` is not written as the plan has it: plan again, or edit it by hand"));
+    }
+    Ok(Some(Need { address, path, wish, doubt, answer }))
 }

@@ -1,16 +1,14 @@
 //! The source side of a change from `count` to `for_each`: the blocks, and every reference to them.
 
-use std::ptr;
-
+use crate::eval::{Trait, has_trait};
 use crate::fix::context::{FixContext, NOT_WRITTEN_OUT};
 use crate::fix::text::Edit;
 use crate::fix::text::syntax::Syntax;
-use crate::join::evaluate::Evaluator;
-use crate::join::trace::Scope;
-use crate::model::address::{ModuleStep, module_prefix};
-use crate::model::config::{Argument, Meta, Module, Span};
+use crate::model::address::ModuleStep;
+use crate::model::config::{Meta, Module};
 use crate::model::expr::{Expr, ExprKind};
-use crate::model::{Address, AttrPath, Set, Step, Value};
+use crate::model::files::Span;
+use crate::model::{AttrPath, Set, Step, Value};
 
 /// Members that name an element better than any other that happens to be unique.
 const NAMING_MEMBERS: [&str; 3] = ["name", "key", "id"];
@@ -113,7 +111,7 @@ impl<'s, 'w> Family<'s, 'w> {
         let reads = |reader: &Counted, read: &Counted| {
             links
                 .iter()
-                .any(|(owner, name)| *name == read.name && owner.is_some_and(|it| ptr::eq(it, reader.meta)))
+                .any(|(owner, name)| *name == read.name && owner.is_some_and(|it| it.id == reader.meta.id))
         };
         let mut members = vec![first];
         while let Some(at) =
@@ -129,49 +127,10 @@ impl<'s, 'w> Family<'s, 'w> {
         self.members.iter().any(|member| member.name == name)
     }
 
-    /// The list in one use of the module: worked out, or else read back from the planned values
-    /// of an argument that is made from its elements.
+    /// The list in one use of the module.
     pub fn elements(&self, module: &[ModuleStep]) -> Option<Vec<Value>> {
-        let FixContext { workspace, config, .. } = self.context;
-        let value = |expr| Evaluator::new(workspace, config).value(&Scope::module_level(module), expr);
-        if let Some(Value::List(list)) = value(self.list) {
-            return Some(list);
-        }
-        let is_element = |expr: &Expr| {
-            matches!(&expr.kind, ExprKind::Select { rest, .. } if rest.is_empty())
-                && Pick::of(expr).is_some_and(|pick| {
-                    pick.by_own_index() && pick.collection.reference() == self.list.reference()
-                })
-        };
-        let text = |parts: &'w [Expr]| -> Option<String> {
-            parts.iter().map(|part| Some(value(part)?.scalar_text()?.to_owned())).collect()
-        };
-        let read_back = |name: &str, argument: &'w Argument| {
-            let parts = if let ExprKind::Template(parts) = &argument.value.kind {
-                parts
-            } else {
-                std::slice::from_ref(&argument.value)
-            };
-            let at = parts.iter().position(is_element)?;
-            let (before, after) = (text(&parts[..at])?, text(&parts[at + 1..])?);
-            let block: Address = (module_prefix(module) + name).parse().ok()?;
-            let planned = self
-                .context
-                .instances_in(&block)
-                .iter()
-                .map(|it| self.context.after(it))
-                .take_while(|it| !it.is_null());
-            let element = |object: &Value| {
-                Some(Value::string(
-                    object.member(&argument.name)?.as_str()?.strip_prefix(&before)?.strip_suffix(&after)?,
-                ))
-            };
-            planned.map(element).collect()
-        };
-        self.members.iter().find_map(|member| {
-            let arguments = &self.module.resources.get(&member.name)?.block.body.arguments;
-            arguments.iter().find_map(|argument| read_back(&member.name, argument))
-        })
+        let list = self.context.evaluator().in_module(module, self.list).filter(|list| !list.is_secret())?;
+        if let Value::List(elements) = list.partial() { Some(elements) } else { None }
     }
 
     pub fn rewrite(&self, keying: &Keying) -> Result<Vec<Edit>, String> {
@@ -195,9 +154,9 @@ impl<'s, 'w> Family<'s, 'w> {
         let mut rewriter = Rewriter { family: self, keying, list, edits };
         let outputs = self.module.outputs.values().map(|output| (None, &output.value.value));
         for (owner, expr) in self.module.expressions().into_iter().chain(outputs) {
-            let member = self.members.iter().find(|it| owner.is_some_and(|owner| ptr::eq(owner, it.meta)));
+            let member = self.members.iter().find(|it| owner.is_some_and(|owner| owner.id == it.meta.id));
             let is_its_count =
-                member.and_then(|it| it.meta.count.as_ref()).is_some_and(|it| ptr::eq(&it.value, expr));
+                member.and_then(|it| it.meta.count.as_ref()).is_some_and(|it| it.value.span == expr.span);
             if !is_its_count && !self.is_whole_trigger_list(expr) {
                 rewriter.visit(expr, member.is_some())?;
             }
@@ -212,7 +171,7 @@ impl<'s, 'w> Family<'s, 'w> {
         let is_whole = |entry: &&Expr| entry.reference().is_some_and(|path| path.len() == 2);
         matches!(expr.kind, ExprKind::List(_))
             && expr.parts().iter().all(is_whole)
-            && lists.any(|list| ptr::eq(&list.value, expr))
+            && lists.any(|list| list.value.span == expr.span)
     }
 
     /// The member that a reference starts with, and the steps after its name.
@@ -234,7 +193,8 @@ impl<'e> Pick<'e> {
     fn of(expr: &'e Expr) -> Option<Self> {
         let pick = match &expr.kind {
             ExprKind::Select { collection, key: Some(key), .. } => Self { collection, key, element: None },
-            ExprKind::Call { name, arguments, .. } if name == "element" => match &arguments[..] {
+            ExprKind::Call { name, arguments, .. } if has_trait(name, Trait::Indexes) => match &arguments[..]
+            {
                 [Expr { kind: ExprKind::Splat { collection, each }, .. }, key] => {
                     let ExprKind::Bound(path) = &each.kind else { return None };
                     Self { collection, key, element: Some(AttrPath(path.steps()[1..].to_vec())) }
@@ -359,7 +319,7 @@ fn is_own_index(expr: &Expr) -> bool {
 
 fn length_of(expr: &Expr) -> Option<&Expr> {
     match &expr.kind {
-        ExprKind::Call { name, arguments, .. } if name == "length" => arguments.first(),
+        ExprKind::Call { name, arguments, .. } if has_trait(name, Trait::Counts) => arguments.first(),
         _ => None,
     }
 }

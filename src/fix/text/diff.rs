@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::Patched;
-use crate::model::config::SourceFile;
+use crate::model::files::SourceFile;
 use crate::redact::Redactor;
 
 const CONTEXT: usize = 3;
@@ -25,7 +25,7 @@ pub fn unified(patched: &Patched, name: &str, redactor: &Redactor) -> Option<Str
     let secret = patched.source.map(|source| redactor.secret_ranges(source)).unwrap_or_default();
     let old = Side::new(patched.before(), &secret);
     // Secrets that are known by their place in the old text are found on that side.
-    let unplaced = SourceFile { path: PathBuf::new(), text: patched.text.clone(), editable: false };
+    let unplaced = SourceFile::new(PathBuf::new(), patched.text.clone());
     let new = Side::new(&patched.text, &redactor.secret_ranges(&unplaced));
     let operations = capture_diff_slices(Algorithm::Myers, &old.lines, &new.lines);
     let changed = operations.iter().filter(|operation| operation.tag() != DiffTag::Equal);

@@ -4,6 +4,7 @@ mod align;
 pub mod diff;
 mod splice;
 pub mod syntax;
+pub mod yaml;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -12,8 +13,9 @@ use std::path::{Path, PathBuf};
 pub use self::align::align;
 use self::splice::Splicer;
 use self::syntax::{Item, Written};
-use crate::model::config::{Block, Configuration, SourceFile, Span};
+use crate::model::config::{Block, Configuration};
 use crate::model::expr::{Expr, ExprKind};
+use crate::model::files::{FileId, SourceFile, Span};
 use crate::model::{AttrPath, Set};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -55,9 +57,12 @@ pub struct Patched<'c> {
 
 impl Container {
     pub fn body(config: &Configuration, block: &Block) -> Option<Self> {
-        let (span, header) =
-            (block.span.as_ref()?, block.header.as_ref().filter(|_| block.dynamic.is_none())?);
-        let from = header.range.end.max(span.range.start);
+        let (span, from) = match &block.dynamic {
+            Some(dynamic) => dynamic.content.as_ref().map(|content| (content, content.range.start))?,
+            None => {
+                (block.span.as_ref()?, block.header.as_ref()?.range.end.max(block.span.as_ref()?.range.start))
+            }
+        };
         let open = from + config.files[span.file].text.get(from..span.range.end)?.find('{')?;
         let values = block.body.arguments.iter().filter_map(|argument| argument.value.span.as_ref());
         let own = values.filter(|value| value.file == span.file && span.range.contains(&value.range.start));
@@ -76,10 +81,6 @@ impl Container {
             last,
         })
     }
-
-    pub fn span(&self) -> &Span {
-        &self.span
-    }
 }
 
 impl Edit {
@@ -89,9 +90,25 @@ impl Edit {
     /// The file that it changes, unless that is a new one.
     pub fn file<'c>(&self, config: &'c Configuration) -> Option<&'c SourceFile> {
         match self {
-            Edit::Replace(span, _) | Edit::Remove(span) => config.files.get(span.file),
-            Edit::Insert(into, _) | Edit::Ignore(into, ..) => config.files.get(into.span.file),
-            Edit::Append(path, _) => config.files.iter().find(|file| file.path == *path),
+            Edit::Append(path, _) => config.files.find(path).map(|file| &config.files[file]),
+            _ => self.span().map(|span| &config.files[span.file]),
+        }
+    }
+
+    pub fn span(&self) -> Option<&Span> {
+        match self {
+            Edit::Replace(span, _) | Edit::Remove(span) => Some(span),
+            Edit::Insert(into, _) | Edit::Ignore(into, ..) => Some(&into.span),
+            Edit::Append(..) => None,
+        }
+    }
+
+    /// What no other edit can have as well: a range of text, or an argument's name in a container.
+    pub fn place(&self) -> Option<(&Span, Option<&str>)> {
+        match self {
+            Edit::Replace(span, _) | Edit::Remove(span) if !span.range.is_empty() => Some((span, None)),
+            Edit::Insert(into, Item::Argument(name, _)) => Some((&into.span, Some(name))),
+            _ => None,
         }
     }
 }
@@ -115,8 +132,7 @@ pub fn apply<'c, 'e>(
         by_file.entry(path).or_insert((source, Vec::new())).1.push(edit);
     }
     let patch = |(path, (source, edits)): (&PathBuf, (Option<&'c SourceFile>, Vec<&Edit>))| {
-        let before = source.map_or("", |source| &source.text);
-        Some(Patched { path: path.clone(), source, text: patch_file(Splicer::new(path, before), &edits)? })
+        Some(Patched { path: path.clone(), source, text: patch_file(Splicer::new(source), &edits)? })
     };
     by_file.into_iter().map(patch).collect()
 }
@@ -164,7 +180,7 @@ fn ignore_items(missing: Missing, paths: &[&AttrPath]) -> Vec<Item> {
 pub struct Claims<'e> {
     edits: Set<&'e Edit>,
     /// The end of each rewritten range, by file and start.
-    ranges: BTreeMap<(usize, usize), usize>,
+    ranges: BTreeMap<(FileId, usize), usize>,
     arguments: Set<(&'e Span, &'e str)>,
 }
 
@@ -202,7 +218,7 @@ impl<'e> Claims<'e> {
         }
     }
 
-    fn overlaps(&self, file: usize, range: &Range<usize>) -> bool {
+    fn overlaps(&self, file: FileId, range: &Range<usize>) -> bool {
         let nearest = self.ranges.range((file, 0)..(file, range.end)).next_back();
         nearest.is_some_and(|(_, &end)| end > range.start)
     }

@@ -1,26 +1,31 @@
 //! Splices text into one file, in that file's indentation and line ends.
 
 use std::ops::Range;
-use std::path::Path;
 
 use super::Container;
 use super::align::align;
 use super::syntax::{Item, Syntax, indent, line_start, margin_at};
-use crate::input::config::is_json;
+use crate::model::files::SourceFile;
 
 const BLANK: [char; 2] = [' ', '\t'];
 
 pub struct Splicer<'t> {
     text: &'t str,
     syntax: Syntax,
+    /// It is in native syntax, as `fmt` would leave it.
+    is_aligned: bool,
     splices: Vec<(Range<usize>, String)>,
     appended: Vec<String>,
 }
 
 impl<'t> Splicer<'t> {
-    pub fn new(path: &Path, text: &'t str) -> Self {
-        let syntax = if is_json(path) { Syntax::Json } else { Syntax::Native };
-        Self { text, syntax, splices: Vec::new(), appended: Vec::new() }
+    /// `None` stands for a new file.
+    pub fn new(source: Option<&'t SourceFile>) -> Self {
+        let text = source.map_or("", |source| &source.text);
+        let syntax = if source.is_some_and(SourceFile::is_json) { Syntax::Json } else { Syntax::Native };
+        let is_aligned =
+            syntax == Syntax::Native && source.is_none_or(SourceFile::is_code) && align(text) == text;
+        Self { text, syntax, is_aligned, splices: Vec::new(), appended: Vec::new() }
     }
 
     pub fn replace(&mut self, range: Range<usize>, text: &str) {
@@ -41,6 +46,10 @@ impl<'t> Splicer<'t> {
         match text[end..].trim_start().strip_prefix(',') {
             Some(rest) => end = text.len() - rest.len(),
             None if self.syntax == Syntax::Json && before.ends_with(',') => {
+                return self.replace(before.len() - 1..end, "");
+            }
+            // The last entry of a line takes the comma before it along.
+            None if before.ends_with(',') && !self.starts_line(start) => {
                 return self.replace(before.len() - 1..end, "");
             }
             None => {}
@@ -199,6 +208,6 @@ impl<'t> Splicer<'t> {
         }
         patched += &text[done..];
         // Aligning a file that was not aligned would touch lines that have nothing to do with the fix.
-        Some(if self.syntax == Syntax::Native && align(text) == text { align(&patched) } else { patched })
+        Some(if self.is_aligned { align(&patched) } else { patched })
     }
 }

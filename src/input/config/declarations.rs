@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::Declaration;
 use crate::input::hcl;
 use crate::model::config::{
-    Argument, Block, Body, Dynamic, ImportBlock, Meta, Module, ModuleCall, OutputBlock, ProviderBlock,
-    RemovedBlock, RequiredProvider, Resource, Variable,
+    Argument, Block, Body, Dynamic, ImportBlock, Meta, Module, ModuleCall, MovedBlock, NodeId, OutputBlock,
+    ProviderBlock, RemovedBlock, RequiredProvider, Resource, Variable,
 };
 use crate::model::expr::{Expr, ExprKind};
 use crate::model::state::provider_source;
@@ -46,7 +46,10 @@ fn add_unnamed(module: &mut Module, mut block: Block) {
     let body = &mut block.body;
     match block.name.as_str() {
         "locals" => module.locals.extend(body.arguments.drain(..).map(|local| (local.name.clone(), local))),
-        "moved" => module.moved.extend(take_path(body, "from").zip(take_path(body, "to"))),
+        "moved" => {
+            let ends = take_path(body, "from").zip(take_path(body, "to"));
+            module.moved.extend(ends.map(|(from, to)| MovedBlock { from, to, span: block.span }));
+        }
         "removed" => {
             let provisioners = take_provisioners(body);
             module.removed.extend(take_path(body, "from").map(|from| RemovedBlock { from, provisioners }));
@@ -67,7 +70,9 @@ fn add_unnamed(module: &mut Module, mut block: Block) {
 }
 
 fn add_named(module: &mut Module, keyword: &str, labels: &[String], mut block: Block) {
-    let sensitive = text_of(&block.body, "sensitive").is_some_and(|flag| flag == "true");
+    let says = |name, word| text_of(&block.body, name).is_some_and(|flag| flag == word);
+    let (sensitive, refuses_null) =
+        (says("sensitive", "true") || says("ephemeral", "true"), says("nullable", "false"));
     let body = &mut block.body;
     match (keyword, labels) {
         ("resource", [_, _]) => drop(module.resources.insert(labels.join("."), resource(block))),
@@ -76,11 +81,19 @@ fn add_named(module: &mut Module, keyword: &str, labels: &[String], mut block: B
         }
         ("module", [name]) => {
             let source = text_of(body, "source").unwrap_or_default();
-            body.arguments.retain(|it| !matches!(it.name.as_str(), "source" | "version" | "providers"));
-            module.calls.insert(name.clone(), ModuleCall { meta: meta(body), source, block, module: None });
+            let choice = ["source", "version"].into_iter().filter_map(|name| take(body, name)).collect();
+            take(body, "providers");
+            let lifecycle = take_lifecycle(body);
+            let meta = meta(body, lifecycle.as_ref());
+            module.calls.insert(name.clone(), ModuleCall { meta, source, choice, block, module: None });
         }
         ("variable", [name]) => {
-            module.variables.insert(name.clone(), Variable { default: take(body, "default"), sensitive });
+            let constraint = take(body, "type").map(|written| type_constraint(written.value));
+            let default = take(body, "default");
+            module.variables.insert(
+                name.clone(),
+                Variable { header: block.header, constraint, default, sensitive, refuses_null },
+            );
         }
         ("output", [name]) => {
             module
@@ -112,7 +125,7 @@ fn resource(mut block: Block) -> Resource {
     let provisioners = take_provisioners(body);
     let provider = take_references(body, "provider")
         .and_then(|it| it.value.listed_paths().first().map(|path| path.prefix(2).to_string()));
-    Resource { meta: meta(body), lifecycle, provisioners, provider, block }
+    Resource { meta: meta(body, lifecycle.as_ref()), lifecycle, provisioners, provider, block }
 }
 
 fn take_lifecycle(body: &mut Body) -> Option<Block> {
@@ -123,8 +136,15 @@ fn take_provisioners(body: &mut Body) -> Vec<Block> {
     body.blocks.extract_if(.., |block| matches!(block.name.as_str(), "provisioner" | "connection")).collect()
 }
 
-fn meta(body: &mut Body) -> Meta {
+/// JSON syntax, and Terraform before 0.12, write a type as a string.
+fn type_constraint(written: Expr) -> Expr {
+    Expr { kind: unquoted(&written).unwrap_or(written.kind), span: written.span }
+}
+
+fn meta(body: &mut Body, lifecycle: Option<&Block>) -> Meta {
     Meta {
+        id: NodeId::default(),
+        enabled: lifecycle.and_then(|block| block.body.argument("enabled")).cloned(),
         count: take(body, "count"),
         for_each: take(body, "for_each"),
         depends_on: take_references(body, "depends_on"),
@@ -139,6 +159,7 @@ fn required_provider(requirement: &Expr) -> RequiredProvider {
     RequiredProvider {
         source: member("source").map(provider_source),
         constraint: requirement.text().or(member("version")).map(Into::into),
+        span: requirement.span.clone(),
     }
 }
 

@@ -9,8 +9,9 @@ use super::declarations::dynamic_block;
 use super::{Declaration, SyntaxError, without_mark};
 use crate::input::hcl;
 use crate::model::Value;
-use crate::model::config::{Argument, Block, Body, Span};
+use crate::model::config::{Argument, Block, Body};
 use crate::model::expr::{Expr, ExprKind};
+use crate::model::files::{FileId, Span};
 
 const DEEPEST: usize = 64;
 
@@ -34,25 +35,33 @@ enum Content {
     Constants,
     /// Arguments whose strings are templates.
     Arguments,
+    /// The same, with a `lifecycle` block.
+    Call,
     /// Arguments and nested blocks, by a provider's schema.
     Mixed,
 }
 
 struct Reader<'t> {
     text: &'t str,
-    file: usize,
+    file: FileId,
 }
 
-pub fn declarations(text: &str, file: usize) -> Result<Vec<Declaration>, SyntaxError> {
+pub(super) fn declarations(text: &str, file: FileId) -> Result<Vec<Declaration>, SyntaxError> {
     let reader = Reader { text, file };
     let mut found = Vec::new();
     reader.declarations(&reader.root()?, &mut found);
     Ok(found)
 }
 
-pub fn assignments(text: &str, file: usize) -> Result<Body, SyntaxError> {
+pub fn assignments(text: &str, file: FileId) -> Result<Body, SyntaxError> {
     let reader = Reader { text, file };
     Ok(reader.body(&reader.root()?, Content::Constants))
+}
+
+/// Any JSON value, as a constant.
+pub fn document(text: &str, file: FileId) -> Result<Expr, SyntaxError> {
+    let reader = Reader { text, file };
+    Ok(reader.expression(&reader.parsed()?, Content::Constants))
 }
 
 impl<'t> Node<'t> {
@@ -110,13 +119,17 @@ impl<'t> Node<'t> {
 }
 
 impl<'t> Reader<'t> {
-    fn root(&self) -> Result<Node<'t>, SyntaxError> {
+    fn parsed(&self) -> Result<Node<'t>, SyntaxError> {
         let root = serde_json::from_str(without_mark(self.text)).and_then(|raw| Node::parse(raw, 0));
-        let root = root.map_err(|error| {
+        root.map_err(|error| {
             let message = error.to_string();
             let cause = message.split(" at line ").next().unwrap_or_default().to_owned();
             SyntaxError { line: error.line().max(1), cause }
-        })?;
+        })
+    }
+
+    fn root(&self) -> Result<Node<'t>, SyntaxError> {
+        let root = self.parsed()?;
         match root.shape {
             Shape::Scalar(_) => Err(SyntaxError { line: 1, cause: "expected a JSON object".into() }),
             _ => Ok(root),
@@ -143,7 +156,8 @@ impl<'t> Reader<'t> {
                 "provider" => (1, Content::Mixed),
                 "action" => (2, Content::Mixed),
                 "removed" => (0, Content::Mixed),
-                "module" | "output" => (1, Content::Arguments),
+                "module" => (1, Content::Call),
+                "output" => (1, Content::Arguments),
                 "variable" | "backend" => (1, Content::Constants),
                 _ => (0, Content::Arguments),
             };
@@ -182,6 +196,7 @@ impl<'t> Reader<'t> {
         let mut body = Body::default();
         for (key, value) in object.properties() {
             let labels = match key.name() {
+                "lifecycle" if content == Content::Call => Some(0),
                 _ if content != Content::Mixed || value.objects().is_empty() => None,
                 "dynamic" | "provisioner" => Some(1),
                 "lifecycle" | "connection" => Some(0),

@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::store::Store;
-use super::{RunSettings, SyntaxError, declarations, parse_assignments, parse_declarations, without_mark};
-use crate::model::config::{Configuration, Module};
+use super::{SyntaxError, add_file, declarations, parse_assignments, parse_declarations, without_mark};
+use crate::model::config::{Configuration, LockedProvider, Module, Origin};
+use crate::model::files::{FileId, SourceFile, Tree};
+use crate::model::state::provider_source;
 use crate::model::tool::Program;
+use crate::model::variables::Assignment;
 use crate::model::{Map, Version};
 use crate::support::paths::normalise;
 
@@ -16,13 +18,13 @@ use crate::support::paths::normalise;
 const MOST_CALLS: usize = 50_000;
 const DEEPEST_CALL: usize = 64;
 
+const LARGEST_FILE: u64 = 256 << 20;
+
 const LOCK_FILE: &str = ".terraform.lock.hcl";
 const MANIFEST: &str = "modules/modules.json";
 
 pub struct Loader<'n> {
-    store: Store,
-    root: PathBuf,
-    settings: &'n RunSettings,
+    tree: Arc<dyn Tree>,
     notices: &'n mut Vec<String>,
     configuration: Configuration,
     /// The folder of each installed module, by its call names joined with dots.
@@ -52,47 +54,48 @@ struct InstalledModule {
 }
 
 impl<'n> Loader<'n> {
-    pub fn new(store: Store, root: PathBuf, settings: &'n RunSettings, notices: &'n mut Vec<String>) -> Self {
-        let configuration = Configuration::default();
-        Self {
-            store,
-            root,
-            settings,
-            notices,
-            configuration,
-            installed: Map::default(),
-            read: Map::default(),
+    /// `empty` says where the files are, and how they are read.
+    pub fn load(empty: Configuration, notices: &'n mut Vec<String>) -> Option<Configuration> {
+        let (tree, given) = (Arc::clone(empty.tree()?), normalise(empty.given_folder()));
+        let unit = empty.settings.unit.clone();
+        let root = unit.as_ref().map_or_else(|| given.clone(), |unit| unit.module.clone());
+        let mut loader =
+            Self { tree, notices, configuration: empty, installed: Map::default(), read: Map::default() };
+        let names = loader.tree.files_in(&given).ok()?;
+        loader.read_manifest(unit.as_ref().and_then(|unit| unit.working_folder.as_ref()).unwrap_or(&root));
+        loader.read.insert(loader.tree.real_path(&root), None);
+        let (module, _) = loader.read_module(&root, &[])?;
+        for (name, text) in loader.configuration.settings.environment.clone() {
+            loader.configuration.assignments.insert(name, vec![Assignment::Environment(text)]);
         }
-    }
-
-    pub fn load(mut self) -> Option<Configuration> {
-        let root = self.root.clone();
-        let names = self.store.list(&root).ok()?;
-        self.read_manifest();
-        self.read.insert(self.store.identity(&root), None);
-        let (mut module, _) = self.read_module(&root, &[])?;
-        module.incomplete |= !self.read_variable_files(&names);
+        loader.read_variable_files(&root);
+        // Terragrunt copies a unit's files over its module's.
+        if root != given {
+            loader.read_variable_files(&given);
+        }
         if names.iter().any(|name| name == LOCK_FILE) {
-            self.read_lock_file();
+            loader.read_lock_file(&given.join(LOCK_FILE));
         }
-        Some(Configuration { root: Arc::new(module), ..self.configuration })
+        Some(Configuration { root: Arc::new(module), ..loader.configuration })
     }
 
-    fn read_manifest(&mut self) {
-        let Ok(file) = self.store.read(&self.settings.data_folder.join(MANIFEST)) else { return };
-        let Ok(manifest) = serde_json::from_str::<Manifest>(without_mark(&file.text)) else {
-            let path = file.path.display();
-            return self.notices.push(format!("{path} is damaged, so installed modules were not read"));
+    /// `working_folder` is where `init` ran.
+    fn read_manifest(&mut self, working_folder: &Path) {
+        let path = self.configuration.settings.data_folder.join(MANIFEST);
+        let Ok(bytes) = self.tree.read(&path, LARGEST_FILE) else { return };
+        let Ok(manifest) = serde_json::from_str::<Manifest>(without_mark(&String::from_utf8_lossy(&bytes)))
+        else {
+            return self
+                .notices
+                .push(format!("{} is damaged, so installed modules were not read", path.display()));
         };
         for module in manifest.modules {
-            self.installed.insert(module.key, normalise(&self.root.join(module.dir.replace('\\', "/"))));
+            self.installed.insert(module.key, normalise(&working_folder.join(module.dir.replace('\\', "/"))));
         }
     }
 
     fn read_module(&mut self, folder: &Path, key: &[String]) -> Option<(Module, usize)> {
-        let names = self.store.list(folder).ok()?;
-        let sources =
-            if self.store.is_single_file() { names } else { source_names(&names, self.settings.program) };
+        let sources = source_names(&self.tree.files_in(folder).ok()?, self.configuration.settings.program);
         if sources.is_empty() {
             return None;
         }
@@ -101,14 +104,15 @@ impl<'n> Loader<'n> {
         let mut incomplete = false;
         for name in &sources {
             match self.parse(&folder.join(name), parse_declarations) {
-                Some(found) => {
-                    files.extend((!is_override(name)).then(|| self.configuration.files.len() - 1));
+                Some((file, found)) => {
+                    files.extend((!is_override(name)).then_some(file));
                     parsed.push((is_override(name), found));
                 }
                 None => incomplete = true,
             }
         }
-        let mut module = Module { files, incomplete, ..declarations::assemble(parsed) };
+        let mut module =
+            Module { folder: folder.to_owned(), files, incomplete, ..declarations::assemble(parsed) };
         let calls = self.follow_calls(&mut module, folder, key);
         Some((module, calls))
     }
@@ -144,15 +148,15 @@ impl<'n> Loader<'n> {
         let is_local = ["./", "../"].iter().any(|start| source.starts_with(start));
         let local = is_local.then(|| normalise(&caller.join(source)));
         let installed = self.installed.get(&key.join(".")).cloned();
-        match self.store {
+        match self.configuration.origin {
+            Origin::SavedPlan(_) => installed.or(local),
             // The manifest is as old as the last `init`.
-            Store::Disk => local.or(installed),
-            Store::Memory(_) => installed.or(local),
+            _ => local.or(installed),
         }
     }
 
     fn shared_module(&mut self, folder: &Path, key: &[String]) -> Option<Expanded> {
-        let identity = self.store.identity(folder);
+        let identity = self.tree.real_path(folder);
         if let Some(known) = self.read.get(&identity) {
             return known.clone();
         }
@@ -163,31 +167,38 @@ impl<'n> Loader<'n> {
         Some(expanded)
     }
 
-    /// Returns whether all of them could be read.
-    fn read_variable_files(&mut self, names: &[String]) -> bool {
+    fn read_variable_files(&mut self, folder: &Path) {
+        let names = self.tree.files_in(folder).unwrap_or_default();
         let with_ending = |test: fn(&str) -> bool| {
             names.iter().filter(move |name| test(name.strip_suffix(".json").unwrap_or(name)))
         };
         let default = with_ending(|name| name == "terraform.tfvars");
-        let mut all_read = true;
         for name in default.chain(with_ending(|name| name.ends_with(".auto.tfvars"))) {
-            let body = self.parse(&self.root.join(name), parse_assignments);
-            all_read &= body.is_some();
-            let values = body.into_iter().flat_map(|body| body.arguments);
-            self.configuration.variable_values.extend(values.map(|value| (value.name.clone(), value)));
+            let read = self.parse(&folder.join(name), parse_assignments);
+            self.configuration.lacks_variable_file |= read.is_none();
+            for argument in read.into_iter().flat_map(|(_, body)| body.arguments) {
+                let earlier = self.configuration.assignments.entry(argument.name.clone()).or_default();
+                earlier.push(Assignment::Automatic(argument));
+            }
         }
-        all_read
     }
 
-    fn read_lock_file(&mut self) {
-        for provider in self.parse(&self.root.join(LOCK_FILE), parse_declarations).into_iter().flatten() {
-            let version = provider.block.body.argument("version").and_then(|it| it.value.text());
-            if let (Some(source), Some(version)) = (provider.labels.first(), version.and_then(Version::parse))
-            {
-                self.configuration
-                    .locked_providers
-                    .insert(crate::model::state::provider_source(source), version);
-            }
+    fn read_lock_file(&mut self, path: &Path) {
+        for provider in self.parse(path, parse_declarations).into_iter().flat_map(|(_, providers)| providers)
+        {
+            let Some((source, written)) =
+                provider.labels.first().zip(provider.block.body.argument("version"))
+            else {
+                continue;
+            };
+            let locked = written
+                .value
+                .text()
+                .and_then(Version::parse)
+                .map(|version| LockedProvider { version, span: written.span() });
+            self.configuration
+                .locked_providers
+                .extend(locked.map(|locked| (provider_source(source), locked)));
         }
     }
 
@@ -195,15 +206,13 @@ impl<'n> Loader<'n> {
     fn parse<T>(
         &mut self,
         path: &Path,
-        parser: fn(&Path, &str, usize) -> Result<T, SyntaxError>,
-    ) -> Option<T> {
-        let files = &mut self.configuration.files;
-        let parsed = self.store.read(path).map_err(|error| error.to_string()).and_then(|mut file| {
-            file.editable &= !path.starts_with(&self.settings.data_folder);
-            let parsed = parser(path, &file.text, files.len()).map_err(|error| error.to_string())?;
-            files.push(file);
-            Ok(parsed)
-        });
+        parser: fn(&SourceFile, FileId) -> Result<T, SyntaxError>,
+    ) -> Option<(FileId, T)> {
+        let parsed =
+            self.tree.read(path, LARGEST_FILE).map_err(|error| error.to_string()).and_then(|bytes| {
+                let id = add_file(&self.configuration, path, bytes);
+                Ok((id, parser(&self.configuration.files[id], id).map_err(|error| error.to_string())?))
+            });
         parsed.inspect_err(|cause| self.notices.push(format!("skipped {}: {cause}", path.display()))).ok()
     }
 }

@@ -4,8 +4,9 @@ use super::Declaration;
 use super::declarations::dynamic_block;
 use crate::input::hcl::{self, LabelledBlock, Structure, SyntaxError};
 use crate::model::config::{Block, Body};
+use crate::model::files::FileId;
 
-pub fn declarations(text: &str, file: usize) -> Result<Vec<Declaration>, SyntaxError> {
+pub fn declarations(text: &str, file: FileId) -> Result<Vec<Declaration>, SyntaxError> {
     let mut found = Vec::new();
     for mut block in hcl::body(text, file)?.blocks {
         if matches!(block.keyword.as_str(), "terraform" | "check") {
@@ -17,7 +18,7 @@ pub fn declarations(text: &str, file: usize) -> Result<Vec<Declaration>, SyntaxE
     Ok(found)
 }
 
-pub fn assignments(text: &str, file: usize) -> Result<Body, SyntaxError> {
+pub fn assignments(text: &str, file: FileId) -> Result<Body, SyntaxError> {
     hcl::body(text, file).map(body)
 }
 

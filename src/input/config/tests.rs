@@ -16,7 +16,7 @@ fn read<T: AsRef<[u8]>>(files: &[(&str, T)]) -> (Configuration, Vec<String>) {
     }
     let mut notices = Vec::new();
     let settings = RunSettings { data_folder: folder.path().join(".terraform"), ..RunSettings::default() };
-    (read_folder(InputId(0), folder.path(), &settings, &mut notices).unwrap().unwrap(), notices)
+    (read_folder(InputId(0), folder.path(), settings, &mut notices).unwrap().unwrap(), notices)
 }
 
 fn value<'r>(resource: &'r Resource, path: &str) -> &'r Expr {
@@ -83,7 +83,7 @@ fn json_has_blocks_templates_and_spans() {
     assert_eq!(references(value(resource, "rule[3].port")), ["rule.value"]);
     assert!(resource.ignores(&"tags.a".parse().unwrap()));
     assert_eq!(config.root.variables["v"].default.as_ref().unwrap().value.text(), Some("${plain}"));
-    assert_eq!(config.root.moved[0].1.to_string(), "t.a[\"x\"]");
+    assert_eq!(config.root.moved[0].to.to_string(), "t.a[\"x\"]");
     assert!(config.root.backend.as_ref().unwrap().body.argument("secret_key").is_some());
 }
 
@@ -116,7 +116,7 @@ fn modules_are_shared_and_cycles_end() {
     let module = |name: &str| config.root.calls[name].module.as_ref().unwrap();
     assert!(Arc::ptr_eq(module("a"), module("b")));
     assert_eq!(config.modules().len(), 4);
-    assert_eq!(config.files.iter().map(|file| file.editable).collect::<Vec<_>>(), [true, true, false]);
+    assert_eq!(config.files.iter().map(|(_, file)| file.editable).collect::<Vec<_>>(), [true, true, false]);
 }
 
 #[test]
@@ -142,8 +142,8 @@ fn the_last_variable_file_wins_and_the_lock_file_is_read() {
         ("terraform.tfvars", "x = 1"),
         (".terraform.lock.hcl", "provider \"example.com/Acme/thing\" { version = \"1.2.3\" }"),
     ]);
-    assert_eq!(config.variable_values["x"].value.text(), Some("2"));
-    assert_eq!(config.locked_providers["acme/thing"], Version(1, 2, 3));
+    assert_eq!(config.assignments["x"].last().unwrap().written().unwrap().value.text(), Some("2"));
+    assert_eq!(config.locked_providers["acme/thing"].version, Version(1, 2, 3));
 }
 
 #[test]
@@ -167,5 +167,5 @@ fn other_encodings_are_read_but_not_edited() {
     let utf16: Vec<u8> = "\u{feff}locals { a = \"é\" }".encode_utf16().flat_map(u16::to_le_bytes).collect();
     let (config, _) = read(&[("a.tf", utf16), ("b.tf", b"locals { b = \"\xe9\" }".to_vec())]);
     assert!(config.root.locals.values().map(|local| local.value.text()).eq([Some("é"); 2]));
-    assert!(config.files.iter().all(|file| !file.editable));
+    assert!(config.files.iter().all(|(_, file)| !file.editable));
 }

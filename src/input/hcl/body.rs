@@ -3,7 +3,8 @@
 use super::Parsed;
 use super::scanner::Parser;
 use crate::model::Set;
-use crate::model::config::{Argument, Span};
+use crate::model::config::Argument;
+use crate::model::files::Span;
 
 /// A body as it is written, before any block has a meaning.
 #[derive(Default)]

@@ -9,8 +9,8 @@ mod tests;
 
 pub use self::body::{LabelledBlock, Structure};
 use self::scanner::Parser;
-use crate::model::config::Span;
 use crate::model::expr::Expr;
+use crate::model::files::{FileId, Span};
 
 /// Why a file does not parse. It never quotes the file, which may hold secrets.
 #[derive(Debug, thiserror::Error)]
@@ -22,8 +22,8 @@ pub struct SyntaxError {
 
 type Parsed<T> = Result<T, SyntaxError>;
 
-/// A whole file, which is `Configuration::files[file]`.
-pub fn body(text: &str, file: usize) -> Parsed<Structure> {
+/// A whole file, under the name of `file`.
+pub fn body(text: &str, file: FileId) -> Parsed<Structure> {
     Parser::new(text, &|range| Span { file, range }).file()
 }
 

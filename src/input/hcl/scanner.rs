@@ -5,8 +5,8 @@ use std::ops::Range;
 use unicode_ident::{is_xid_continue, is_xid_start};
 
 use super::{Parsed, SyntaxError};
-use crate::model::config::Span;
 use crate::model::expr::{Expr, ExprKind};
+use crate::model::files::Span;
 
 /// Far deeper than anything that people or generators write. It bounds every walk of the tree.
 const DEEPEST: usize = 500;

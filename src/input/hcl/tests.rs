@@ -4,7 +4,11 @@ use super::*;
 
 fn value(text: &str) -> Expr {
     let file = format!("x = {text}\n");
-    body(&file, 0).unwrap_or_else(|error| panic!("{text}: {error}")).arguments.remove(0).value
+    body(&file, Default::default())
+        .unwrap_or_else(|error| panic!("{text}: {error}"))
+        .arguments
+        .remove(0)
+        .value
 }
 
 fn references(text: &str) -> Vec<String> {
@@ -62,6 +66,9 @@ fn an_error_gives_its_line_and_cause() {
         ("a = \"%{ if x }\"", "line 1: a directive of a template is not ended"),
         ("a = 1 /* x", "line 1: expected an expression"),
     ] {
-        assert_eq!(body(text, 0).err().map(|error| error.to_string()).as_deref(), Some(wanted));
+        assert_eq!(
+            body(text, Default::default()).err().map(|error| error.to_string()).as_deref(),
+            Some(wanted)
+        );
     }
 }

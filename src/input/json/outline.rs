@@ -136,13 +136,16 @@ impl<'j> ModuleJson<'j> {
                 meta: json.meta(),
                 block: block("module".into(), json.expressions),
                 source: json.source,
+                choice: Vec::new(),
                 module: json.module.map(|child| called(child, known, depth + 1)).transpose()?,
             };
             module.calls.insert(name, call);
         }
         for (name, json) in self.variables {
             let default = json.default.map(|value| argument("default", ExprKind::Literal(value)));
-            module.variables.insert(name, Variable { default, sensitive: json.sensitive });
+            module
+                .variables
+                .insert(name, Variable { default, sensitive: json.sensitive, ..Variable::default() });
         }
         for (name, json) in self.outputs {
             let value = argument("value", expression(json.expression));
@@ -159,6 +162,7 @@ impl BlockJson<'_> {
             count: self.count_expression.take().map(|json| argument("count", expression(json))),
             for_each: self.for_each_expression.take().map(|json| argument("for_each", expression(json))),
             depends_on: (!depends_on.is_empty()).then(|| argument("depends_on", ExprKind::List(depends_on))),
+            ..Meta::default()
         }
     }
 }

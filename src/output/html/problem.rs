@@ -8,7 +8,7 @@ use super::difference::{Piece, compared};
 use super::inline::{Name, Prose, Tags, listed, meaning, novelty_name, standing_name};
 use crate::model::{Cause, Confidence};
 use crate::output::entries::Entry;
-use crate::output::phrases::ruling_line;
+use crate::output::phrases::{ruling_line, way};
 use crate::output::summary::{counted, evidence_place, severity_name};
 use crate::report::{Comparison, Finding, Fix, Masked, Standing};
 

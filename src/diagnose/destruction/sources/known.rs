@@ -2,8 +2,7 @@
 
 use super::clues::{is_part_of, noun_of};
 use super::{MOST_CANDIDATES, Sources, Verdict, unstable_call};
-use crate::diagnose::diff::{Difference, DifferenceKind, differences};
-use crate::join::trace::trace_path;
+use crate::compare::{Difference, DifferenceKind, differences};
 use crate::model::plan::PlanForm;
 use crate::model::{Action, Address, AttrPath, Cause, Change, Confidence, Evidence, Mode, Proof, Value};
 
@@ -11,20 +10,19 @@ impl Sources<'_> {
     /// The resource or data source whose own change gives a new value that is already known.
     pub fn of_known(&self, change: &Change, difference: &Difference) -> Option<Verdict> {
         let workspace = self.context.workspace;
-        let trace = trace_path(workspace, &change.address, &difference.path);
+        let trace = self.context.evaluators.ingredients(&change.address, &difference.path);
         let brings = |new: &Value| is_part_of(new, difference.after) && !is_part_of(new, difference.before);
         unstable_call(&trace)
             .or_else(|| {
-                let mut referents = trace
-                    .origins
-                    .iter()
-                    .flat_map(|origin| origin.instances(workspace).map(move |at| (at, &origin.attribute)));
+                let mut referents = trace.reads.iter().flat_map(|origin| {
+                    workspace.instances_read(origin).map(move |at| (at, &origin.attribute))
+                });
                 let verdict = referents.find_map(|(address, attribute)| match address.mode() {
                     Mode::Data => self.data_change(
                         address,
                         attribute,
                         &brings,
-                        trace.root_variables.is_empty() && trace.origins.len() == 1,
+                        trace.root_variables.is_empty() && trace.reads.len() == 1,
                     ),
                     _ => {
                         let source =

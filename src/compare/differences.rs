@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::relations::{compatible, member, same_scalar};
 use crate::model::{AttrPath, Map, Step, Value};
 
 /// One place where two values part. A side that lacks it is null.
@@ -39,34 +40,10 @@ pub fn differences<'v>(path: &AttrPath, before: &'v Value, after: &'v Value) -> 
     found
 }
 
-/// Equal but for what a source cannot tell: null against empty, a number against its text,
-/// and parts of `after` that are not known yet.
-pub fn compatible(before: &Value, after: &Value) -> bool {
-    match (before, after) {
-        (_, Value::Unknown) => true,
-        (Value::Object(_), Value::Object(_)) => {
-            before.members().all(|(name, old)| compatible(old, member(after, name)))
-                && after
-                    .members()
-                    .all(|(name, new)| before.member(name).is_some() || compatible(&Value::Null, new))
-        }
-        (Value::List(old), Value::List(new)) => {
-            old.len() == new.len() && old.iter().zip(new).all(|(old, new)| compatible(old, new))
-        }
-        _ => {
-            same_scalar(before, after)
-                || (before.is_zero() && after.is_empty())
-                || (before.is_empty() && after.is_zero())
-        }
-    }
-}
-
-fn same_scalar(before: &Value, after: &Value) -> bool {
-    before == after || before.scalar_text().is_some_and(|text| after.scalar_text() == Some(text))
-}
-
-fn member<'v>(object: &'v Value, name: &str) -> &'v Value {
-    object.member(name).unwrap_or(&Value::Null)
+/// Whether both are lists of the same elements, in another order.
+pub fn is_reordered(before: &Value, after: &Value) -> bool {
+    let is_whole = |found: &Difference| found.kind == DifferenceKind::Reordered && found.path.is_empty();
+    !before.elements().is_empty() && differences(&AttrPath::default(), before, after).iter().any(is_whole)
 }
 
 fn compare<'v>(path: &mut AttrPath, before: &'v Value, after: &'v Value, found: &mut Vec<Difference<'v>>) {
