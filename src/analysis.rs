@@ -25,6 +25,7 @@ pub struct Request<'a> {
     /// `--address`.
     pub only: &'a [AddressPattern],
     pub lists_noise: bool,
+    pub only_imported: bool,
     /// It is one workspace of a tree, so a pattern of `only` may match in another.
     pub is_one_of_many: bool,
     /// Why the workspace could not be read or refreshed in full.
@@ -122,11 +123,16 @@ impl Analysis {
 }
 
 fn context<'w>(workspace: &'w Workspace, request: &Request<'w>) -> Context<'w> {
-    let focus = if request.command == Command::Drift { Focus::Drift } else { Focus::Explain };
+    let focus = match request.command {
+        Command::Drift => Focus::Drift,
+        Command::Compare => Focus::Compare,
+        Command::Explain | Command::Check => Focus::Explain,
+    };
     let given = Given::new(workspace, request.knowledge, focus);
     Context::new(Given {
         ignored_drift: &request.settings.ignore_drift,
         lists_noise: request.lists_noise,
+        only_imported: request.only_imported,
         ..given
     })
 }
@@ -170,6 +176,10 @@ fn narrow(diagnosis: &mut Diagnosis, only: &[AddressPattern]) -> Vec<Finding> {
     }
     let matches = |address: &Address| only.iter().any(|pattern| pattern.matches(address));
     diagnosis.noise.retain(|noise| matches(&noise.address));
+    if let Some(tally) = &mut diagnosis.tally {
+        tally.objects.retain(|(address, _)| matches(address));
+        tally.uncompared.retain(|entry| entry.address.as_ref().is_none_or(matches));
+    }
     let findings = &mut diagnosis.findings;
     let wanted =
         findings.iter().filter(|finding| [&finding.address, &finding.to].into_iter().flatten().any(matches));

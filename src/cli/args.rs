@@ -13,7 +13,9 @@ const EXAMPLES: &str = "\
 Examples:
   terraform show -json tfplan | tfsleuth        Explain every destruction in a plan
   tfsleuth plan.txt . debug.log                 Add the configuration and a log for a sharper answer
-  tfsleuth terraform.tfstate .                  Check an import before planning
+  tfsleuth compare terraform.tfstate .          List what differs after an import, with no plan
+  tfsleuth fix --adopt --verify --write .       Edit the configuration until the plan is empty
+  tfsleuth plan.json . --base origin/main       Name the line of a pull request that destroys
   tfsleuth fix plan.json . | git apply          Patch the configuration to keep the objects
   tfsleuth check plan.json                      Fail a pipeline on an accident
   tfsleuth drift --recursive live --refresh     Report what changed outside Terraform
@@ -38,6 +40,8 @@ pub enum Command {
     Check(CheckArgs),
     /// Report what changed outside Terraform
     Drift(DriftArgs),
+    /// List every difference between the configuration and the objects, with or without a plan
+    Compare(super::compare::CompareArgs),
     /// Show what each argument comes to, and where that is written
     Trace(super::trace::TraceArgs),
     /// Print or apply the patch that keeps the objects
@@ -66,6 +70,8 @@ pub enum SchemaKind {
 pub struct ExplainArgs {
     #[command(flatten)]
     pub inputs: InputArgs,
+    #[command(flatten)]
+    pub base: super::base::BaseArgs,
     #[command(flatten)]
     pub output: OutputArgs,
 }

@@ -22,6 +22,8 @@ use crate::report::Command;
 pub struct CheckArgs {
     #[command(flatten)]
     inputs: InputArgs,
+    #[command(flatten)]
+    base: super::base::BaseArgs,
     /// Check every plan below this folder, hidden folders too [repeatable]
     #[arg(long, short, value_name = "DIR")]
     recursive: Vec<PathBuf>,
@@ -43,8 +45,10 @@ pub fn run(args: &CheckArgs) -> Result<Outcome> {
     let (loader, unplanned) =
         if args.recursive.is_empty() { (load::given(&args.inputs)?, Vec::new()) } else { load_trees(args)? };
     let mut unread = half_read_folders(&loader);
-    let mut analysis =
-        Analysis::new(loader.join(&args.inputs)?, &setup.request(Command::Check, &args.inputs));
+    let mut analysis = Analysis::new(
+        loader.against(&args.base).join(&args.inputs)?,
+        &setup.request(Command::Check, &args.inputs),
+    );
     let mut report = std::mem::take(&mut analysis.report);
     if !analysis.workspaces.iter().any(shows_planning) {
         report.notices.iter().for_each(print::notice);

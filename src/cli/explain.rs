@@ -9,7 +9,12 @@ use crate::report::{Command, merge};
 
 pub fn run(args: &ExplainArgs) -> Result<Outcome> {
     let setup = Setup::load(&args.inputs)?;
-    let parts = saved_reports::reports(load::given(&args.inputs)?, &setup, Command::Explain, &args.inputs)?;
+    let parts = saved_reports::reports(
+        load::given(&args.inputs)?.against(&args.base),
+        &setup,
+        Command::Explain,
+        &args.inputs,
+    )?;
     args.output.write(&mut merge(parts), &setup)?;
     Ok(Outcome::Done)
 }

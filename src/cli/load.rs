@@ -39,6 +39,7 @@ pub struct Loader {
     pub kinds: Vec<Vec<&'static str>>,
     /// Whether the current folder's configuration may stand in where none was given.
     pub look_nearby: bool,
+    pub base: super::base::BaseArgs,
 }
 
 /// Reads the inputs of a command line.
@@ -66,6 +67,10 @@ pub fn given(args: &InputArgs) -> Result<Loader> {
 }
 
 impl Loader {
+    pub fn against(self, base: &super::base::BaseArgs) -> Self {
+        Self { base: base.clone(), ..self }
+    }
+
     /// Gives each configuration its variables, and sorts the documents into workspaces.
     pub fn join(mut self, args: &InputArgs) -> Result<Joined> {
         let options = [self.variable_files(), args.variables.read()?].concat();
@@ -76,7 +81,7 @@ impl Loader {
                 portable(&file.path)
             );
         }
-        let Loader { mut inputs, mut kinds, look_nearby } = self;
+        let Loader { mut inputs, mut kinds, look_nearby, base } = self;
         for document in &mut inputs.documents {
             if let Document::Configuration(config) = document {
                 assign(config, &options)?;
@@ -97,7 +102,7 @@ impl Loader {
             notices
                 .push("the variables are not used, since no configuration folder is among the inputs".into());
         }
-        Ok(Joined {
+        base.add_to(Joined {
             workspaces,
             inputs: inputs.names.into_iter().zip(kinds).collect(),
             notices,

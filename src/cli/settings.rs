@@ -35,6 +35,7 @@ impl Setup {
             knowledge: &self.knowledge,
             only: &args.address,
             lists_noise: self.lists_noise,
+            only_imported: false,
             is_one_of_many: false,
             failure: None,
         }

@@ -18,6 +18,8 @@ pub enum Focus {
     Explain,
     /// What changed outside Terraform, with the faults of the state and of the run.
     Drift,
+    /// Every difference between the configuration and the objects.
+    Compare,
 }
 
 /// The part of a [`Context`] that threads can share.
@@ -31,6 +33,8 @@ pub struct Given<'w> {
     pub ignored_drift: &'w [IgnoredDrift],
     /// Whether noise is to be listed with its paths, and not only counted.
     pub lists_noise: bool,
+    /// `compare --imported`.
+    pub only_imported: bool,
 }
 
 pub struct Context<'w> {
@@ -55,7 +59,15 @@ impl<'w> Deref for Context<'w> {
 impl<'w> Given<'w> {
     pub fn new(workspace: &'w Workspace, knowledge: &'w Knowledge, focus: Focus) -> Self {
         let api = Arc::new(super::api::view(workspace, knowledge));
-        Self { workspace, knowledge, focus, api, ignored_drift: &[], lists_noise: false }
+        Self {
+            workspace,
+            knowledge,
+            focus,
+            api,
+            ignored_drift: &[],
+            lists_noise: false,
+            only_imported: false,
+        }
     }
 
     pub fn known(&self, address: &Address) -> TypeKnowledge<'w> {

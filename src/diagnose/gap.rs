@@ -199,7 +199,7 @@ fn why(cause: Cause, imported: bool, readings: &[Reading], paths: &[AttrPath]) -
             "the provider now gives {names} a default, and the state is from a version that had none{because}"
         ),
         Cause::ConfigChange => {
-            format!("the configuration has gained {names} since Terraform created the object")
+            format!("the configuration sets {names}, which the object did not get when Terraform created it")
         }
         _ => format!(
             "the configuration sets {names} and the state has nothing. Either an import left {it} out, or someone \
@@ -218,7 +218,7 @@ fn advice(
 ) -> Vec<Remedy> {
     let ignore = || remedies::ignore_changes(context, address, paths);
     match cause {
-        Cause::ConfigChange => vec![remedies::approve_or_undo()],
+        Cause::ConfigChange => vec![remedies::replace_or_keep()],
         Cause::MissingInState => {
             let ignore = ignore();
             let settle = "find out which: give the output of the import or of the first apply, a debug log, or the state \

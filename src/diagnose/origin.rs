@@ -3,7 +3,6 @@
 
 use super::Context;
 use crate::knowledge::FactKind;
-use crate::model::address::module_prefix;
 use crate::model::transcript::{Operation, Progress};
 use crate::model::{Address, AttrPath, Confidence, Evidence, Place, Proof, Value};
 use crate::support::english::{agree, listed};
@@ -67,6 +66,20 @@ pub fn of(context: &Context, address: &Address, stored: &Value) -> Origin {
     }
 }
 
+/// Whether an input shows the import, which takes no look at the object's values.
+pub fn is_known_import(context: &Context, address: &Address) -> bool {
+    let has_mark = || context.workspace.object(address).is_some_and(has_import_mark);
+    match sighting(context, address) {
+        Origin::Unknown => has_mark(),
+        origin => matches!(origin, Origin::Imported { .. }),
+    }
+}
+
+/// The plugin SDK writes this key at version 0 only when it imports.
+fn has_import_mark(object: &crate::model::Object) -> bool {
+    object.private.as_ref().and_then(|private| private.member("schema_version")?.as_str()) == Some("0")
+}
+
 /// An input that shows the import or the create itself. Of several, the last counts.
 fn sighting(context: &Context, address: &Address) -> Origin {
     let imported =
@@ -97,17 +110,10 @@ fn sighting(context: &Context, address: &Address) -> Origin {
         }
     }
     // An import block that a plan does not carry out was applied earlier, perhaps long before the last edit.
-    let declared = workspace.sources.as_deref().filter(|_| change.is_none()).filter(|config| {
-        (0..=address.module().len()).any(|depth| {
-            let prefix = module_prefix(&address.module()[..depth]);
-            let imports =
-                config.module(&address.module()[..depth]).into_iter().flat_map(|module| &module.imports);
-            let targets = imports.filter_map(|import| import.to.reference());
-            targets
-                .filter_map(|to| format!("{prefix}{to}").parse::<Address>().ok())
-                .any(|target| target == *address)
-        })
-    });
+    let evaluator = context.evaluators.sources.as_ref().filter(|_| change.is_none());
+    let declared = evaluator
+        .filter(|evaluator| evaluator.import_id(address).is_some())
+        .map(|evaluator| evaluator.config);
     match (origin, declared) {
         (Origin::Unknown, Some(config)) => {
             imported(Grounds::Trace, config.input.whole(), "an import block names it")
@@ -126,10 +132,7 @@ fn signs(context: &Context, address: &Address, stored: &Value) -> Vec<(Grounds, 
         return Vec::new();
     };
     let mut signs = Vec::new();
-    // The plugin SDK writes this key at version 0 only when it imports.
-    if let Some(object) = object
-        && object.private.as_ref().and_then(|private| private.member("schema_version")?.as_str()) == Some("0")
-    {
+    if let Some(object) = object.filter(|object| has_import_mark(object)) {
         signs.push((
             Grounds::Trace,
             Evidence::new(object.place, "the provider's private record has the mark that an import leaves"),

@@ -41,11 +41,11 @@ pub fn set_arguments(
     Remedy::new(kind, advice)
 }
 
-/// No input shows whether an edit was meant, and hiding it is never the cure.
-pub fn approve_or_undo() -> Remedy {
-    let advice = "if the edit is meant, the object has to be replaced: save what it holds first. If not, undo the edit. \
-                  ignore_changes would silently drop it";
+/// With no base, no input shows that anyone made an edit, and hiding the difference is never the cure.
+pub fn replace_or_keep() -> Remedy {
+    let advice = "if the new value is meant, save what the object holds, and let it be replaced. If not, write the state's value";
     Remedy::new(RemedyKind::Advice, advice)
+        .hiding("if nobody changed this value, the API may keep its own, and then replacing will not help")
 }
 
 pub fn refresh_state(advice: &str) -> Remedy {

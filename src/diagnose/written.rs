@@ -89,7 +89,7 @@ fn locate_one(context: &Context, evaluator: &Evaluator, address: &Address, compa
     sources.truncate(MOST_SOURCES);
     comparison.way = sources.first().map(|source| way(&provenance, source)).unwrap_or_default();
     comparison.sources = sources;
-    comparison.is_secret = is_secret(&value, &wish);
+    comparison.is_secret |= is_secret(&value, &wish);
 }
 
 /// One secret member of a map does not make the others' difference a secret.

@@ -10,6 +10,7 @@ mod documents;
 mod expr;
 mod files;
 mod functions;
+mod imports;
 mod instances;
 mod limits;
 mod loops;
@@ -39,7 +40,7 @@ use self::limits::Budget;
 use self::origin::Origin;
 use self::scope::{Memo, Scope};
 pub use self::value::{Evaluated, Gap, NoValue};
-pub use self::variables::Revision;
+pub use self::variables::FROM_PLAN;
 pub use self::world::{Moment, Nothing, Sighting, World};
 use crate::model::address::ModuleStep;
 use crate::model::config::Configuration;
@@ -52,7 +53,7 @@ pub struct Evaluator<'c> {
     world: &'c dyn World,
     moment: Moment,
     /// The evaluator of the configuration that this one is another version of.
-    original: Option<(&'c Evaluator<'c>, Revision)>,
+    original: Option<&'c Evaluator<'c>>,
     origins: boxcar::Vec<Origin>,
     modules: boxcar::Vec<ModuleInstance>,
     resources: boxcar::Vec<ResourceInstance>,
@@ -70,6 +71,7 @@ struct Caches {
     /// Terragrunt's files, by their paths.
     unit: Memo,
     credentials: RefCell<Vec<Credential>>,
+    imports: OnceCell<Map<Address, Evaluated>>,
 }
 
 /// A constant under a credential's name in a data file.
@@ -96,8 +98,8 @@ impl<'c> Evaluator<'c> {
     }
 
     /// For another version of the same configuration, which is given the variables that this one was.
-    pub fn revised(&'c self, config: &'c Configuration, revision: Revision) -> Self {
-        Self { original: Some((self, revision)), ..Self::new(config, self.world, self.moment) }
+    pub fn revised(&'c self, config: &'c Configuration) -> Self {
+        Self { original: Some(self), ..Self::new(config, self.world, self.moment) }
     }
 
     /// An expression that stands in a module, outside any resource.

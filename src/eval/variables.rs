@@ -15,12 +15,8 @@ use crate::model::config::{Argument, Variable};
 use crate::model::files::{FileId, Notation, Span};
 use crate::model::variables::Assignment;
 
-/// How one configuration stands to another.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Revision {
-    /// It has edits that are being tried.
-    Trial,
-}
+/// The words for a value that only the plan has.
+pub const FROM_PLAN: &str = "the plan's variables";
 
 /// One place that could give a root variable its value.
 #[derive(Clone, Copy)]
@@ -107,7 +103,7 @@ impl<'c> Evaluator<'c> {
     /// named here may not have been named for the plan, but every run reads the automatic ones.
     fn in_force(&self, name: &str, variable: &Variable) -> Source<'c> {
         let mut sources = self.sources(name).into_iter().rev();
-        if let Some((original, Revision::Trial)) = self.original
+        if let Some(original) = self.original
             && let Some(declared) = original.config.root.variables.get(name)
         {
             let chosen = original.in_force(name, declared);
@@ -158,7 +154,7 @@ impl<'c> Evaluator<'c> {
         let unresolved = |why: String| self.dead_end(NoValue::unresolved(why));
         let given = match source {
             Source::Plan => match self.world.variable(name) {
-                Some(value) => outside(Data::of(value, false), "the plan's variables"),
+                Some(value) => outside(Data::of(value, false), FROM_PLAN),
                 None => unresolved(format!("nothing gives `var.{name}` a value")),
             },
             Source::Default

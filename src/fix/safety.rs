@@ -13,7 +13,10 @@ use crate::support::paths::{absolute, from_here};
 /// Why carrying out this kind of remedy for this finding is a matter of judgement.
 pub fn doubt_of(finding: &Finding, kind: &RemedyKind, goal: Goal) -> Option<&'static str> {
     Some(match (kind, finding.cause, finding.proof()) {
-        (RemedyKind::Adopt { .. }, ..) => return None,
+        (RemedyKind::Adopt { changes_identity: true, .. }, ..) => {
+            "the object has another name than the configuration gives, so the import id may be the wrong one"
+        }
+        (RemedyKind::Adopt { .. } | RemedyKind::DropArguments(_), ..) => return None,
         (RemedyKind::SetArguments(_), Cause::OutsideChange, _)
             if goal == Goal::AdoptDrift && finding.confidence > Confidence::Possible =>
         {

@@ -25,6 +25,8 @@ pub struct Workspace {
     pub states: Vec<State>,
     /// Read from source files. See [`Workspace::configuration`] for rules that need no spans.
     pub sources: Option<Arc<Configuration>>,
+    /// The same before the change under review.
+    pub base: Option<Arc<crate::model::base::Base>>,
     pub schemas: Arc<Schemas>,
     pub terminal: Vec<Transcript>,
     pub logs: Vec<Log>,

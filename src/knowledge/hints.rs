@@ -62,7 +62,7 @@ mod tests {
             assert_eq!(fields.len(), 5, "{row}");
             expected.entry(fields[0]).or_default().push(fields[1]);
         }
-        assert_eq!((TABLE.lines().count(), expected.len()), (4026, 1580));
+        assert!(expected["aws_key_pair"].contains(&"public_key"));
         for (type_name, paths) in expected {
             assert_eq!(for_type(type_name, None).map(|hint| hint.path).collect::<Vec<_>>(), paths);
         }

@@ -181,7 +181,6 @@ pub struct ModuleCall {
 
 #[derive(Clone, Debug, Default)]
 pub struct Variable {
-    pub header: Option<Span>,
     pub constraint: Option<Expr>,
     pub default: Option<Argument>,
     /// Marked `sensitive` or `ephemeral`.
@@ -208,7 +207,6 @@ pub struct RequiredProvider {
     /// Without its host, in lower case.
     pub source: Option<String>,
     pub constraint: Option<String>,
-    pub span: Option<Span>,
 }
 
 /// Its ends are relative to the module that holds it.
@@ -264,6 +262,12 @@ impl Configuration {
     /// The folder that the user gave, or the top of a saved plan's sources.
     pub fn given_folder(&self) -> &Path {
         self.folder.as_deref().unwrap_or(Path::new(""))
+    }
+
+    /// The files that give root variables their values.
+    pub fn variable_files(&self) -> impl Iterator<Item = &super::files::SourceFile> {
+        let written = self.assignments.values().flatten().filter_map(Assignment::written);
+        written.filter_map(|argument| argument.name_span.as_ref()).map(|span| &self.files[span.file])
     }
 
     /// Whether a source file or a variable file did not parse.

@@ -29,6 +29,7 @@ pub struct SourceFile {
     /// A copy that `init` or Terragrunt made, and will make again.
     pub is_installed: bool,
     line_starts: OnceLock<Vec<usize>>,
+    digest: OnceLock<u64>,
 }
 
 /// It grows after loading, as expressions read templates and data files.
@@ -84,7 +85,21 @@ impl Span {
 
 impl SourceFile {
     pub fn new(path: PathBuf, text: String) -> Self {
-        Self { path, text, editable: false, is_installed: false, line_starts: OnceLock::new() }
+        Self {
+            path,
+            text,
+            editable: false,
+            is_installed: false,
+            line_starts: OnceLock::new(),
+            digest: OnceLock::new(),
+        }
+    }
+
+    /// Tells one revision of a file from another.
+    pub fn digest(&self) -> u64 {
+        *self.digest.get_or_init(|| {
+            std::hash::BuildHasher::hash_one(&foldhash::fast::FixedState::default(), &self.text)
+        })
     }
 
     /// No file in native syntax can start with a brace.

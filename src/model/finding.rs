@@ -81,6 +81,8 @@ pub struct Finding {
     pub evidence: Vec<Evidence>,
     /// The best first.
     pub remedies: Vec<Remedy>,
+    /// Only with a base.
+    pub blame: Option<Blame>,
 }
 
 #[derive(Clone, Debug)]
@@ -150,11 +152,14 @@ pub enum RemedyKind {
     IgnoreChanges(Vec<AttrPath>),
     /// Each path with the object's real value.
     SetArguments(Vec<(AttrPath, Value)>),
-    /// Describes the object as it is: real values to set, and paths that no import can read.
+    /// Describes the object as it is. Each comparison's path gets the state's value, unless it is to be ignored.
     Adopt {
-        set: Vec<(AttrPath, Value)>,
         ignore: Vec<AttrPath>,
+        sets_values: bool,
+        changes_identity: bool,
     },
+    /// Takes out arguments that the provider refuses.
+    DropArguments(Vec<Span>),
     /// A `moved` block from the finding's address to its `to`.
     Move,
     /// The same, within one `count`, where the old index is still in use.
@@ -194,6 +199,7 @@ impl Finding {
             comparisons: Vec::new(),
             evidence: Vec::new(),
             remedies: Vec::new(),
+            blame: None,
         }
     }
 
@@ -210,6 +216,21 @@ impl Finding {
     /// Whether it is only an effect of the root of a chain.
     pub fn follows(&self) -> bool {
         self.cause == Cause::UpstreamChange && self.root.is_some()
+    }
+
+    /// Takes in another finding of the same object and cause.
+    pub fn absorb(&mut self, other: Finding) {
+        if other.severity > Severity::Note && other.why != self.why {
+            self.why = format!("{}; {}", self.why, other.why);
+        }
+        self.severity = self.severity.max(other.severity);
+        self.proof = self.proof.and(other.proof);
+        self.blame = [self.blame.take(), other.blame]
+            .into_iter()
+            .flatten()
+            .reduce(|one, other| Blame::all([one, other]));
+        self.paths.extend(other.paths);
+        self.comparisons.extend(other.comparisons);
     }
 
     pub fn with_paths(self, paths: Vec<AttrPath>) -> Self {
@@ -248,5 +269,64 @@ impl Remedy {
 
     pub fn hiding(self, hides: impl Into<String>) -> Self {
         Self { hides: Some(hides.into()), ..self }
+    }
+}
+
+/// What the change under review has to do with a finding.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Blame {
+    ThisChange(Vec<Edit>),
+    /// Both revisions are proven to ask for the same thing.
+    NotThisChange,
+    /// With the reason.
+    Unknown(String),
+}
+
+/// A run of changed lines.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Edit {
+    pub file: std::path::PathBuf,
+    /// Counted from 1, on `side`.
+    pub lines: std::ops::RangeInclusive<usize>,
+    pub side: Side,
+    /// In the base's files, and in the head's. `None` where the file is not there.
+    pub removed: Option<Span>,
+    pub added: Option<Span>,
+}
+
+/// The revision whose lines are meant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Side {
+    /// As it is now.
+    Head,
+    /// As it was, for lines that were only deleted.
+    Base,
+}
+
+impl Blame {
+    /// One guilty part makes the whole guilty, and one unknown part keeps it from being cleared.
+    pub fn all(parts: impl IntoIterator<Item = Blame>) -> Self {
+        parts.into_iter().fold(Blame::NotThisChange, |all, part| match (all, part) {
+            (Blame::ThisChange(edits), Blame::ThisChange(more)) => {
+                Blame::ThisChange(Edit::joined([edits, more].concat()))
+            }
+            (guilty @ Blame::ThisChange(_), _) | (_, guilty @ Blame::ThisChange(_)) => guilty,
+            (Blame::NotThisChange, other) | (other, _) => other,
+        })
+    }
+}
+
+impl Edit {
+    /// Each once, in the order of the files.
+    pub fn joined(mut edits: Vec<Edit>) -> Vec<Edit> {
+        edits.sort_by_key(|edit| {
+            (edit.file.clone(), *edit.lines.start(), std::cmp::Reverse(*edit.lines.end()))
+        });
+        edits.dedup_by(|next, kept| {
+            next.file == kept.file && next.side == kept.side && kept.lines.contains(next.lines.end())
+        });
+        edits
     }
 }

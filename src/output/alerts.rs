@@ -110,6 +110,7 @@ fn title(finding: &Finding) -> String {
 
 fn details(finding: &Finding) -> Vec<String> {
     let mut lines = vec![format!("why: {}", why(finding))];
+    lines.extend(super::blame::sentence(finding).map(|sentence| format!("change: {sentence}")));
     lines.extend(ruling_line(finding).map(|line| format!("gate: {line}")));
     lines.extend(finding.root.iter().map(|root| format!("root: {root}")));
     for (position, fix) in finding.fixes.iter().enumerate() {

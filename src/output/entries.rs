@@ -4,7 +4,7 @@
 use std::cmp::Reverse;
 
 use crate::model::{Address, Cause, Map, Severity};
-use crate::report::{Finding, Masked, Standing};
+use crate::report::{Command, Finding, Masked, Standing};
 
 /// One problem.
 pub struct Entry<'r> {
@@ -61,13 +61,20 @@ fn key<'r>(finding: &'r Finding, address: &'r Option<Masked>) -> ObjectKey<'r> {
 
 /// The worst first. Every finding is in exactly one entry.
 pub fn entries<'r>(findings: impl IntoIterator<Item = &'r Finding>) -> Vec<Entry<'r>> {
+    entries_of(Command::Explain, findings)
+}
+
+pub fn entries_of<'r>(command: Command, findings: impl IntoIterator<Item = &'r Finding>) -> Vec<Entry<'r>> {
     let findings: Vec<&Finding> = findings.into_iter().collect();
+    // `compare` lists each object with its own values.
+    let folds = command != Command::Compare;
     let (mut followers, mut leads) = split_followers(&findings);
     leads.sort_by_key(|finding| Reverse(finding.severity));
     let mut entries: Vec<Entry> = Vec::new();
     let mut alike = Map::default();
     for causes in by_object(leads) {
-        let position = *alike.entry(likeness(&causes)).or_insert(entries.len());
+        let position =
+            if folds { *alike.entry(likeness(&causes)).or_insert(entries.len()) } else { entries.len() };
         match entries.get_mut(position) {
             Some(entry) => entry.objects.push(causes),
             None => entries.push(Entry { objects: vec![causes], effects: Vec::new() }),
@@ -120,7 +127,9 @@ fn by_object(findings: Vec<&Finding>) -> Vec<Vec<&Finding>> {
     let mut objects: Vec<Vec<&Finding>> = Vec::new();
     let mut positions = Map::default();
     for finding in findings {
-        let position = match finding.destroys() {
+        let position = match finding.destroys()
+            || finding.values.iter().any(|value| value.effect.is_some()) && finding.severity > Severity::Note
+        {
             true => *positions
                 .entry((&finding.workspace, &finding.address, &finding.deposed))
                 .or_insert(objects.len()),
@@ -134,7 +143,7 @@ fn by_object(findings: Vec<&Finding>) -> Vec<Vec<&Finding>> {
     objects
 }
 
-/// Objects are alike where one data source or one flag is behind them, or where they are of one type and the
+/// Objects are alike where one edit, one data source or one flag is behind them, or where they are of one type and the
 /// same words explain them.
 fn likeness<'r>(causes: &[&'r Finding]) -> impl Eq + std::hash::Hash + use<'r> {
     let from_data = |finding: &&Finding| matches!(finding.cause, Cause::DeferredRead | Cause::DataChange);
@@ -142,15 +151,27 @@ fn likeness<'r>(causes: &[&'r Finding]) -> impl Eq + std::hash::Hash + use<'r> {
     let type_name = address
         .filter(|_| !causes.iter().all(|finding| from_data(finding) || finding.cause == Cause::Requested))
         .map(|address| address.type_name().to_owned());
+    let edits: Option<Vec<_>> = causes
+        .iter()
+        .map(|finding| finding.blame.as_ref().map(|blame| &blame.edits).filter(|edits| !edits.is_empty()))
+        .collect();
     let each = causes.iter().map(|finding| {
         let happens = finding.summary.strip_prefix(finding.address.as_deref().unwrap_or_default());
         let words = match from_data(finding) {
-            true => Err(&finding.root),
-            false => Ok((happens, &finding.why, &finding.paths)),
+            _ if edits.is_some() => None,
+            true => Some(Err(&finding.root)),
+            false => Some(Ok((happens, &finding.why, &finding.paths))),
         };
-        (finding.cause, finding.severity, words, &finding.ruling)
+        (
+            finding.cause,
+            finding.severity,
+            words,
+            &finding.ruling,
+            finding.blame.as_ref().map(|blame| blame.verdict),
+        )
     });
-    (&causes[0].workspace, type_name, each.collect::<Vec<_>>())
+    let each: Vec<_> = each.collect();
+    (&causes[0].workspace, type_name.filter(|_| edits.is_none()), each, edits)
 }
 
 /// Orders the followers of one root as a tree.

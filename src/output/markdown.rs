@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::ops::Deref;
 
 use super::drift::{noise_line, sections};
-use super::entries::{Entry, entries};
+use super::entries::{Entry, entries_of};
 use super::markup::{block, code, html_code, html_prose, prose};
 use super::phrases::{advice, chain_lines, clipped, name, ruling_line, shortened, side_by_side, why};
 use super::repository::Repository;
@@ -30,7 +30,7 @@ const MOST_IN_SENTENCE: usize = 700;
 const MOST_IN_BLOCK: usize = 3_000;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let entries = entries(&report.findings);
+    let entries = entries_of(report.command, &report.findings);
     let repository = Repository::around_current_folder();
     let heading = if entries.is_empty() { "" } else { "#### Evidence and fixes\n\n" };
     let head = [opening(report, &entries), totals(&entries), table(&entries), heading.into()].concat();
@@ -85,9 +85,10 @@ fn opening(report: &Report, entries: &[Entry]) -> String {
         (Some(verdict), _) if verdict.passed => "✅ tfsleuth check passed",
         (Some(_), _) => "❌ tfsleuth check failed",
         _ if report.command == Command::Drift => "tfsleuth drift",
+        _ if report.command == Command::Compare => "tfsleuth compare",
         _ => "tfsleuth",
     };
-    let mut text = format!("## {title}\n\n**{}**", verdict(report, entries));
+    let mut text = format!("## {title}\n\n{}**{}**", blamed(entries), said(&verdict(report, entries)));
     text.extend(plan_line(report).map(|line| format!("<br>Plan: {line}.")));
     text.extend(noise_line(report).map(|line| format!("<br>Noise: {line}.")));
     text.extend(gate_grounds(report, entries).map(|line| format!("<br>Gate: {line}")));
@@ -96,6 +97,34 @@ fn opening(report: &Report, entries: &[Entry]) -> String {
         text += &list(&format!("**{}:**", said(&section.heading)), section.lines.iter());
     }
     text + &list("⛔ **Blocked:**", report.verdict.iter().flat_map(|verdict| &verdict.blockers))
+}
+
+/// With a base, a reviewer first learns what is destroyed, and by which line.
+fn blamed(entries: &[Entry]) -> String {
+    const MOST_BLAMED: usize = 3;
+    let story = |entry: &Entry| {
+        let lead = entry.leads()[0];
+        let objects = entry
+            .objects
+            .iter()
+            .map(|causes| causes[0])
+            .chain(entry.effects.iter().map(|effect| effect.finding));
+        let names = crate::support::english::listed(
+            objects.filter(|it| it.destroys() == lead.destroys()).filter_map(|it| it.address.as_deref()),
+        );
+        let happens = if lead.destroys() { "Destroys" } else { "Changes" };
+        let diff =
+            Some(super::blame::diff(lead)).filter(|diff| !diff.is_empty()).map(|diff| shown("diff", &diff));
+        let sentence = super::blame::sentence(lead)?;
+        Some(format!(
+            "**{happens}** {}.<br>**{}.**\n\n{}",
+            said(&names),
+            said(&(sentence[..1].to_uppercase() + &sentence[1..])),
+            diff.unwrap_or_default()
+        ))
+    };
+    fitting(entries.iter().filter(|entry| is_problem(entry)).filter_map(story).take(MOST_BLAMED), LIST_BYTES)
+        .0
 }
 
 /// A sign, and the word for it.
@@ -204,7 +233,13 @@ fn details(entry: &Entry, repository: &Repository) -> String {
 }
 
 fn explanation(finding: &Finding, repository: &Repository) -> String {
-    let mut text = format!("**Why** (`{}`): {}\n\n", finding.cause, said(&why(finding)));
+    let mut text = super::blame::sentence(finding)
+        .map(|sentence| format!("**Change:** {}\n\n", said(&sentence)))
+        .unwrap_or_default();
+    text.extend(
+        Some(super::blame::diff(finding)).filter(|diff| !diff.is_empty()).map(|diff| shown("diff", &diff)),
+    );
+    text += &format!("**Why** (`{}`): {}\n\n", finding.cause, said(&why(finding)));
     text.extend(ruling_line(finding).map(|line| format!("**Gate:** {}\n\n", said(&line))));
     text.extend(finding.location.iter().map(|location| source(location, repository)));
     if !finding.values.is_empty() {
@@ -250,5 +285,11 @@ fn how_to_approve(verdict: &Verdict) -> String {
 }
 
 fn closing(report: &Report) -> String {
-    format!("{}<sub>Read: {}</sub>\n", list("**Notice:**", remarks(report)), said(&inputs_line(report)))
+    let reasons: Vec<String> = super::tally::reasons(report).collect();
+    format!(
+        "{}{}<sub>Read: {}</sub>\n",
+        list("**Not compared:**", reasons.iter()),
+        list("**Notice:**", remarks(report)),
+        said(&inputs_line(report))
+    )
 }

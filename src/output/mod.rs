@@ -1,6 +1,7 @@
 //! One file for each output format. No analysis happens here.
 
 mod alerts;
+mod blame;
 mod drift;
 mod entries;
 pub mod github;
@@ -15,5 +16,6 @@ mod phrases;
 mod repository;
 pub mod sarif;
 pub mod summary;
+mod tally;
 pub mod text;
 pub mod trace;

@@ -36,8 +36,15 @@ pub fn side_by_side(comparison: &Comparison) -> String {
         comparison.views.iter().map(|view| (view.view.as_str(), view.value.to_string())).collect();
     rows.extend(way(comparison).map(|way| ("written at", way)));
     let width = rows.iter().map(|(name, _)| name.len()).max().unwrap_or_default();
-    rows.iter()
-        .fold(comparison.path.to_string(), |text, (name, value)| format!("{text}\n  {name:width$}  {value}"))
+    let effect = match comparison.effect {
+        Some(crate::model::finding::Effect::Replace) => " (forces replacement)",
+        Some(crate::model::finding::Effect::Update) => " (changed in place)",
+        Some(_) => " (effect unknown: the provider may take the two as equal, or decides case by case)",
+        None => "",
+    };
+    rows.iter().fold(format!("{}{effect}", comparison.path), |text, (name, value)| {
+        format!("{text}\n  {name:width$}  {value}")
+    })
 }
 
 /// `prod.tfvars:5 → var.db → local.size → instance_class`.

@@ -70,6 +70,8 @@ pub fn verdict(report: &Report, entries: &[Entry]) -> String {
     };
     let standing = if report.command == Command::Drift {
         return super::drift::verdict(report);
+    } else if report.command == Command::Compare {
+        return super::tally::verdict(report);
     } else if fault(|cause| cause == Cause::IncompletePlan) {
         match destroyed {
             0 => "The plan is incomplete, so it does not show what would be destroyed.".into(),
@@ -93,9 +95,11 @@ pub fn verdict(report: &Report, entries: &[Entry]) -> String {
     } else {
         format!("{standing} This report is narrowed by --address, and leaves other findings out.")
     };
+    let standing =
+        super::tally::aside(report).map_or_else(|| standing.clone(), |aside| format!("{standing} {aside}"));
     match problems {
         0 if report.run_failed => format!("The run failed, on an error of no known kind. {standing}"),
-        0 if destroyed > 0 => standing,
+        0 if destroyed > 0 || !super::tally::is_clean(report) => standing,
         0 => format!("No problems found. {standing}"),
         _ => format!("{} found. {standing}", counted(problems, "problem")),
     }

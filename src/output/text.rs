@@ -8,7 +8,7 @@ use anstyle::{AnsiColor, Style};
 use comfy_table::Table;
 
 use super::drift::{listed_noise, noise_line, sections};
-use super::entries::{Entry, entries};
+use super::entries::{Entry, entries_of};
 use super::phrases::{advice, chain_lines, name, ruling_line, shortened, side_by_side, why};
 use super::summary::{counted, evidence_place, gate_line, inputs_line, plan_line, severity_name, verdict};
 use crate::model::Severity;
@@ -18,12 +18,13 @@ use crate::report::{Finding, Fix, Location, Masked, Report, Standing, Verdict};
 const WIDTH: usize = 84;
 /// Longer lists of objects and values end in a count. `--format json` has them all.
 const MOST_OBJECTS: usize = 12;
-const MOST_VALUES: usize = 6;
+const MOST_VALUES: usize = 40;
 const MOST_APPROVALS: usize = 20;
 const MOST_PATCH_LINES: usize = 8;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let entries = entries(report.findings.iter().filter(|finding| !finding.is_unchanged()));
+    let entries =
+        entries_of(report.command, report.findings.iter().filter(|finding| !finding.is_unchanged()));
     let mut text = String::new();
     let mut workspace = &None;
     for entry in &entries {
@@ -37,7 +38,9 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         text += &rendered(entry);
         text += "\n\n";
     }
-    if entries.iter().filter(|entry| entry.severity() > Severity::Note).count() > 1 {
+    if report.command != crate::report::Command::Compare
+        && entries.iter().filter(|entry| entry.severity() > Severity::Note).count() > 1
+    {
         text += &format!("{}\n\n", table(&entries));
     }
     text.extend(report.verdict.iter().map(how_to_approve));
@@ -45,6 +48,10 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         let lines: String =
             section.lines.iter().map(|line| format!("  {}\n", line.replace('\n', " "))).collect();
         text += &format!("{}\n{lines}\n", bold(&format!("{}:", section.heading)));
+    }
+    let reasons: String = super::tally::reasons(report).map(|line| format!("  {line}\n")).collect();
+    if !reasons.is_empty() {
+        text += &format!("{}\n{reasons}\n", bold("Not compared:"));
     }
     text += &format!("Read: {}\n", inputs_line(report));
     text.extend(plan_line(report).map(|line| format!("Plan: {line}\n")));
@@ -132,6 +139,12 @@ fn labelled(label: &'static str, text: String) -> Element<'static> {
 /// `above` are the object's other causes, whose evidence is not given again.
 fn body<'r>(finding: &'r Finding, above: &[&Finding]) -> Vec<Element<'r>> {
     let mut elements: Vec<Element> = finding.location.iter().map(snippet).collect();
+    if let Some(sentence) =
+        super::blame::sentence(finding).filter(|_| above.iter().all(|other| other.blame != finding.blame))
+    {
+        let diff: String = super::blame::diff(finding).lines().map(|line| format!("\n  {line}")).collect();
+        elements.push(labelled("change", wrapped(&sentence) + &diff));
+    }
     elements.push(labelled("why", wrapped(&why(finding))));
     elements.extend(ruling_line(finding).map(|line| labelled("gate", wrapped(&line))));
     if !finding.values.is_empty() {

@@ -1,7 +1,6 @@
 //! Gathers what is secret from every input, whether or not a finding concerns it.
 
 use std::ops::Range;
-use std::path::PathBuf;
 
 use super::encoded::decoded;
 use super::matcher::MIN_LENGTH;
@@ -31,8 +30,8 @@ pub struct Secrets {
     /// Paths that an input, a schema or a pack marks.
     marked: Map<Address, Vec<AttrPath>>,
     marked_in_type: Map<String, Vec<AttrPath>>,
-    /// Constants in source files that end up in a secret, however short they are.
-    pub(super) literals: Map<PathBuf, Vec<Range<usize>>>,
+    /// Constants that end up in a secret, however short they are, by the digest of their file.
+    pub(super) literals: Map<u64, Vec<Range<usize>>>,
 }
 
 impl Secrets {
@@ -53,7 +52,7 @@ impl Secrets {
     }
 
     fn add_literal(&mut self, config: &Configuration, span: &Span) {
-        self.literals.entry(config.files[span.file].path.clone()).or_default().push(span.range.clone());
+        self.literals.entry(config.files[span.file].digest()).or_default().push(span.range.clone());
     }
 
     /// Whether `path` is, or lies in, something marked. Indexes are passed over, because an
@@ -195,6 +194,7 @@ impl Collector<'_> {
             other_forms,
             states,
             sources,
+            base,
             terminal,
             logs,
             replies,
@@ -209,6 +209,7 @@ impl Collector<'_> {
             self.outputs(outputs);
         }
         sources.iter().for_each(|config| self.configuration(config));
+        base.iter().for_each(|base| self.configuration(&base.config));
         terminal.iter().for_each(|transcript| self.transcript(transcript));
         for log in logs {
             // The reader has put the credentials of calls and dumps, kept or not, in `secrets`.

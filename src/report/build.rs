@@ -32,6 +32,10 @@ impl<'w> Publisher<'w> {
             name: self.name.clone(),
             plan: self.context.workspace.plan.as_ref().map(|plan| self.counts(plan)),
             error: None,
+            compared: diagnosis
+                .tally
+                .as_ref()
+                .map(|tally| super::Tally::of(tally, self.context.lists_noise, self.redactor)),
             drift: (self.context.focus == Focus::Drift).then(|| {
                 let (coverage, limit) = drift::coverage(self.context.workspace, diagnosis);
                 DriftSearch { coverage, limit: limit.map(Masked::fixed) }
@@ -88,6 +92,7 @@ impl<'w> Publisher<'w> {
             fixes: finding.remedies.iter().map(|remedy| self.fix(remedy)).collect(),
             ruling: None,
             novelty: None,
+            blame: super::Blame::of(finding, self.context.workspace, redactor),
         }
     }
 
@@ -189,11 +194,13 @@ fn name_of(view: View) -> Masked {
 fn kind_of(kind: &RemedyKind) -> FixKind {
     match kind {
         RemedyKind::IgnoreChanges(_) => FixKind::IgnoreChanges,
-        RemedyKind::Adopt { set, .. } if set.is_empty() => FixKind::IgnoreChanges,
+        RemedyKind::Adopt { sets_values: false, .. } => FixKind::IgnoreChanges,
         RemedyKind::SetArguments(_) | RemedyKind::Adopt { .. } => FixKind::SetArgument,
         RemedyKind::Move | RemedyKind::ShiftIndex => FixKind::MovedBlock,
         RemedyKind::Forget => FixKind::RemovedBlock,
-        RemedyKind::DropDependsOn(_) | RemedyKind::EditConfig => FixKind::EditConfig,
+        RemedyKind::DropDependsOn(_) | RemedyKind::DropArguments(_) | RemedyKind::EditConfig => {
+            FixKind::EditConfig
+        }
         RemedyKind::UpgradeProvider => FixKind::UpgradeProvider,
         RemedyKind::Command(_) => FixKind::Command,
         RemedyKind::Advice => FixKind::Advice,

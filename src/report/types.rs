@@ -105,6 +105,7 @@ pub enum Command {
     Explain,
     Check,
     Drift,
+    Compare,
 }
 
 /// A file, a folder or standard input.
@@ -130,6 +131,9 @@ pub struct WorkspaceSummary {
     /// Only `drift` has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub drift: Option<DriftSearch>,
+    /// Where its objects were compared with the configuration.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub compared: Option<super::Tally>,
 }
 
 /// How many instances a plan acts on. A replacement counts once, as `replace`.
@@ -189,6 +193,9 @@ pub struct Finding {
     /// Only with `--baseline`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub novelty: Option<Novelty>,
+    /// Only with `--base`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub blame: Option<super::Blame>,
 }
 
 /// What a plan does to an object.
@@ -316,6 +323,7 @@ impl Command {
             Command::Explain => "explain",
             Command::Check => "check",
             Command::Drift => "drift",
+            Command::Compare => "compare",
         }
     }
 }

@@ -28,6 +28,9 @@ fn withhold(finding: &mut Finding) {
     if let Some(location) = &mut finding.location {
         location.source = Default::default();
     }
+    for edit in finding.blame.iter_mut().flat_map(|blame| &mut blame.edits) {
+        (edit.removed, edit.added) = Default::default();
+    }
     for fix in &mut finding.fixes {
         fix.patch = None;
     }

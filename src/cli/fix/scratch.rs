@@ -38,6 +38,10 @@ impl Scratch {
         self.place_of(&self.root)
     }
 
+    pub fn copy_of(&self, original: &Path) -> PathBuf {
+        self.place_of(&absolute(original))
+    }
+
     /// A file that no copy can collide with.
     pub fn plan_file(&self) -> PathBuf {
         self.folder.path().join("tfplan")

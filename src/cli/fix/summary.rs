@@ -36,13 +36,24 @@ impl Summary<'_> {
         for (_, fix) in self.subject.chosen(self.statuses) {
             let mut lines = self.describe(fix);
             lines.extend(fix.doubt.iter().map(|doubt| format!("unsafe: {doubt}")));
-            lines.extend(self.warnings(fix, &by_object, is_settled));
+            lines.extend(
+                self.warnings(fix, &by_object, is_settled)
+                    .into_iter()
+                    .filter(|_| self.subject.report.command != report::Command::Compare),
+            );
             self.say(AnsiColor::Green, if self.written { "fixed" } else { "fix" }, &lines);
         }
         for (fix, status) in self.subject.fixes.iter().zip(self.statuses) {
             if let Some(reason) = self.reason_left(fix, *status) {
-                self.say(AnsiColor::Yellow, "left", &[self.describe(fix), vec![reason]].concat());
+                self.say(AnsiColor::Yellow, "skipped", &[self.describe(fix), vec![reason]].concat());
             }
+        }
+        for (position, reason) in self.subject.left_over {
+            self.say(
+                AnsiColor::Yellow,
+                "skipped",
+                &[self.objects([*position].into_iter()), format!("why: {reason}")],
+            );
         }
         let root_is_settled = |finding: &Finding| {
             let causes = finding.root.as_ref().and_then(|root| by_object.get(root));
@@ -69,12 +80,12 @@ impl Summary<'_> {
                 _ if finding.follows() && root_is_settled(finding) => {
                     ("follows", vec![format!("kept by the fix of {root}")])
                 }
-                _ if finding.follows() => ("left", vec![format!("why: it follows from {root}")]),
+                _ if finding.follows() => ("skipped", vec![format!("why: it follows from {root}")]),
                 Outcome::Refused(reason) => {
-                    ("left", [format!("why: {reason}")].into_iter().chain(advice).collect())
+                    ("skipped", [format!("why: {reason}")].into_iter().chain(advice).collect())
                 }
                 Outcome::NoEdit => {
-                    ("left", [format!("why: {}", published.why)].into_iter().chain(advice).collect())
+                    ("skipped", [format!("why: {}", published.why)].into_iter().chain(advice).collect())
                 }
             };
             let at = *positions.entry(story.clone()).or_insert(stories.len());
@@ -84,7 +95,7 @@ impl Summary<'_> {
             stories[at].1.push(position);
         }
         for ((label, lines), findings) in &stories {
-            let colour = if *label == "left" { AnsiColor::Yellow } else { AnsiColor::Green };
+            let colour = if *label == "skipped" { AnsiColor::Yellow } else { AnsiColor::Green };
             self.say(colour, label, &[&[self.objects(findings.iter().copied())], &lines[..]].concat());
         }
         stories.len()
@@ -95,9 +106,15 @@ impl Summary<'_> {
         let mut lines = vec![fix.summary(), format!("for: {objects}")];
         let (finding, remedy) = fix.findings[0];
         let remedies = &self.published[finding].fixes;
-        lines.extend(remedies[remedy].hides.iter().map(|hides| format!("hides: {hides}")));
+        lines.extend(
+            remedies[remedy]
+                .hides
+                .iter()
+                .filter(|hides| fix.doubt.as_deref() != Some(hides))
+                .map(|hides| format!("caveat: {hides}")),
+        );
         // Remedies are listed best first.
-        lines.extend(remedies[..remedy].iter().map(|better| advice("better", better)));
+        lines.extend(remedies[..remedy].iter().map(|better| advice("preferred", better)));
         let is_step =
             |other: &&report::Fix| other.command.is_some() || other.kind == FixKind::UpgradeProvider;
         lines.extend(remedies[remedy + 1..].iter().filter(is_step).map(|other| advice("or", other)));
@@ -153,7 +170,7 @@ impl Summary<'_> {
             Status::ShowsSecret => "needs --write: its diff would show a secret".into(),
             Status::Unconfirmed => "why: the new plan did not confirm it".into(),
             Status::ForOwner => format!(
-                "why: its file is an installed module's, or is not UTF-8, so this is for its owner to make\n{}",
+                "why: its file is an installed module's, or is not UTF-8, so apply this patch in the module's source\n{}",
                 self.subject.diff_of(fix).unwrap_or_default().replace("\r\n", "\n").trim_end()
             ),
         })

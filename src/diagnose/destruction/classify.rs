@@ -1,4 +1,4 @@
-//! Gives each forcing difference its cause.
+//! Gives each difference its cause, whether or not it forces replacement.
 
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
@@ -12,6 +12,7 @@ use crate::diagnose::drift::{is_result, lists_all_drift};
 use crate::diagnose::gap::{self, Gap, is_configured};
 use crate::diagnose::origin::{self, Origin};
 use crate::knowledge::FactKind;
+use crate::model::finding::Effect;
 use crate::model::{Address, AttrPath, Cause, Change, Confidence, Evidence, Finding, Proof, Step, Value};
 
 /// The cause of one difference.
@@ -46,24 +47,88 @@ impl Verdict {
     }
 }
 
-/// One finding for each cause among the arguments that force this replacement.
-pub fn explain(context: &Context, sources: &Sources, change: &Change) -> Vec<Finding> {
-    let forcing = forcing::find(context, change, &|difference| sources.held_old_value(change, difference));
+pub struct Classifier<'w> {
+    context: &'w Context<'w>,
+    sources: Sources<'w>,
+}
+
+impl<'w> Classifier<'w> {
+    pub fn new(context: &'w Context<'w>) -> Self {
+        Self { context, sources: Sources::new(context) }
+    }
+
+    /// One finding for each cause among the arguments that force this replacement.
+    pub fn explain_replacement(&self, change: &Change) -> Vec<Finding> {
+        let forcing = forcing::find(self.context, change, &|difference| {
+            self.sources.held_old_value(change, difference)
+        });
+        let mut findings = self.explain(change, &forcing.differences, &|_| Effect::Replace);
+        for finding in findings.iter_mut().filter(|_| forcing.is_guess) {
+            finding.confidence = Confidence::Possible;
+            let text =
+                "this plan does not say which change forces the replacement, so this is only one that could";
+            finding.evidence.push(Evidence::new(change.place, text));
+        }
+        findings
+    }
+
+    /// One finding for each cause among `differences`.
+    pub fn explain(
+        &self,
+        change: &Change,
+        differences: &[Difference],
+        effect: &dyn Fn(&Difference) -> Effect,
+    ) -> Vec<Finding> {
+        let mut findings = by_cause(self.context, &self.sources, change, differences, effect);
+        let effects: crate::model::Map<&AttrPath, Effect> =
+            differences.iter().map(|difference| (&difference.path, effect(difference))).collect();
+        for finding in &mut findings {
+            finding
+                .comparisons
+                .iter_mut()
+                .for_each(|comparison| comparison.effect = effects.get(&comparison.path).copied());
+            let forces =
+                finding.comparisons.iter().any(|comparison| comparison.effect == Some(Effect::Replace));
+            let lead = if forces { "forces replacement" } else { "differs from the object" };
+            finding.label =
+                Some(finding.label.take().map_or_else(|| lead.into(), |label| format!("{lead}: {label}")));
+            finding.action = Some(change.action);
+            if !forces {
+                finding.severity = crate::model::Severity::Warning;
+            }
+        }
+        findings
+    }
+}
+
+fn by_cause(
+    context: &Context,
+    sources: &Sources,
+    change: &Change,
+    differences: &[Difference],
+    effect: &dyn Fn(&Difference) -> Effect,
+) -> Vec<Finding> {
     let origin = LazyCell::new(|| origin::of(context, &change.address, change.before.value()));
     let judge = Judge { context, sources, change, origin: &|| &origin };
     let mut gaps = Vec::new();
     let mut by_cause: BTreeMap<Cause, Vec<(&Difference, Verdict)>> = BTreeMap::new();
-    for difference in &forcing.differences {
-        match judge.verdict(difference) {
+    for difference in differences {
+        // What a provider reads and changes in place is no gap: the object does not have it yet.
+        let is_readable = || {
+            let address = &change.address;
+            effect(difference) != Effect::Replace
+                && context.is_argument(address, &difference.path)
+                && !context.is_unreadable(address, &difference.path, difference.before)
+        };
+        match judge
+            .verdict(difference)
+            .or_else(|| is_readable().then(|| Verdict::new(Cause::ConfigChange, Confidence::Likely)))
+        {
             Some(verdict) => by_cause.entry(verdict.cause).or_default().push((difference, verdict)),
             None => gaps.push(Gap { path: difference.path.clone(), wanted: difference.after.clone() }),
         }
     }
     let mut findings = gap::explain(context, &change.address, change.before.value(), gaps);
-    for finding in &mut findings {
-        finding.action = Some(change.action);
-        finding.label = finding.label.take().map(|label| format!("forces replacement: {label}"));
-    }
     let mut withheld = by_cause.remove(&Cause::Unexplained).unwrap_or_default();
     // Beside another cause, an unknown with no source is as likely to be a computed value that follows it.
     let is_guess = |verdicts: &Vec<(_, Verdict)>| {
@@ -73,31 +138,19 @@ pub fn explain(context: &Context, sources: &Sources, change: &Change) -> Vec<Fin
         withheld.extend(by_cause.remove(&Cause::UnstableValue).unwrap_or_default());
     }
     for (cause, verdicts) in by_cause {
-        let finding = message::finding(context, change, cause, &verdicts);
+        let forces = verdicts.iter().any(|(difference, _)| effect(difference) == Effect::Replace);
+        let finding = message::finding(context, change, cause, &verdicts, forces);
         match findings.iter_mut().find(|earlier| earlier.cause == cause) {
-            Some(earlier) => merge(earlier, finding),
+            Some(earlier) => earlier.absorb(finding),
             None => findings.push(finding),
         }
     }
     if let Some(first) = findings.first_mut() {
         let unseen = withheld.iter().map(|(difference, _)| &difference.path);
-        let text = |path| format!("`{path}` forces replacement too, and this input does not show why");
+        let text = |path| format!("`{path}` differs too, and this input does not show why");
         first.evidence.extend(unseen.map(|path| Evidence::new(change.place, text(path))));
     }
-    for finding in findings.iter_mut().filter(|_| forcing.is_guess) {
-        finding.confidence = Confidence::Possible;
-        let text =
-            "this plan does not say which change forces the replacement, so this is only one that could";
-        finding.evidence.push(Evidence::new(change.place, text));
-    }
     findings
-}
-
-fn merge(finding: &mut Finding, other: Finding) {
-    finding.why = format!("{}; {}", finding.why, other.why);
-    finding.proof = finding.proof.and(other.proof);
-    finding.paths.extend(other.paths);
-    finding.comparisons.extend(other.comparisons);
 }
 
 struct Judge<'j, 'w> {

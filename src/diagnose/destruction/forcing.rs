@@ -163,7 +163,7 @@ fn inferred<'c>(context: &Context, change: &'c Change, is_fed: &dyn Fn(&Differen
                 is_input(context, change, difference, is_fed)
                     || (declaration.is_none()
                         && !difference.before.is_empty()
-                        && has(FactKind::ForcesReplacement, difference))
+                        && context.may_force_replacement(address, &difference.path))
             }
             _ => !(difference.before.is_zero() && difference.after.is_empty()),
         };
@@ -172,8 +172,9 @@ fn inferred<'c>(context: &Context, change: &'c Change, is_fed: &dyn Fn(&Differen
             && !declaration.is_some_and(|resource| resource.ignores(&difference.path))
     };
     let all = names.into_iter().flat_map(|name| within(context, change, &AttrPath::attr(name), is_fed));
-    let (known, others): (Vec<_>, Vec<_>) =
-        all.filter(could_force).partition(|difference| has(FactKind::ForcesReplacement, difference));
+    let (known, others): (Vec<_>, Vec<_>) = all
+        .filter(could_force)
+        .partition(|difference| context.may_force_replacement(address, &difference.path));
     if !known.is_empty() {
         return Forcing { differences: known, is_guess: false };
     }

@@ -4,7 +4,7 @@ use super::classify::Verdict;
 use super::deferral;
 use crate::compare::{Difference, DifferenceKind};
 use crate::diagnose::Context;
-use crate::diagnose::remedies::{approve_or_undo, ignore_changes, set_arguments};
+use crate::diagnose::remedies::{ignore_changes, replace_or_keep, set_arguments};
 use crate::join::Ingredients;
 use crate::knowledge::FactKind;
 use crate::model::finding::{Comparison, View};
@@ -20,6 +20,7 @@ pub fn finding(
     change: &Change,
     cause: Cause,
     verdicts: &[(&Difference, Verdict)],
+    forces: bool,
 ) -> Finding {
     let mut paths: Vec<AttrPath> = verdicts.iter().map(|(difference, _)| shown_path(difference)).collect();
     if paths.len() > MOST_PATHS {
@@ -31,7 +32,7 @@ pub fn finding(
         .filter(|(_, verdict)| verdict.source.is_some())
         .min_by_key(|(_, verdict)| std::cmp::Reverse(verdict.confidence));
     let lead = &source.unwrap_or(&verdicts[0]).1;
-    let (why, remedies) = Words { context, change, verdicts, paths: &paths, lead }.of(cause);
+    let (why, remedies) = Words { context, change, verdicts, paths: &paths, lead, forces }.of(cause);
     let mut evidence: Vec<_> =
         verdicts.iter().filter_map(|(_, verdict)| verdict.evidence.clone()).take(MOST_PATHS).collect();
     evidence.dedup_by(|next, kept| next.text == kept.text);
@@ -41,10 +42,9 @@ pub fn finding(
         proof: lead.proof.filter(|_| verdicts.iter().all(|(_, verdict)| verdict.proof.is_some())),
         root: lead.source.clone().filter(|_| from_data),
         via: lead.source.clone(),
-        label: Some("forces replacement".into()),
         comparisons: verdicts
             .iter()
-            .take(MOST_PATHS)
+            .take(if context.focus == crate::diagnose::Focus::Compare { usize::MAX } else { MOST_PATHS })
             .map(|(difference, verdict)| comparison(difference, verdict))
             .collect(),
         evidence,
@@ -73,6 +73,8 @@ struct Words<'w> {
     verdicts: &'w [(&'w Difference<'w>, Verdict)],
     paths: &'w [AttrPath],
     lead: &'w Verdict,
+    /// Whether any of the differences forces replacement.
+    forces: bool,
 }
 
 impl Words<'_> {
@@ -83,6 +85,7 @@ impl Words<'_> {
         let detail = self.lead.detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default();
         let source = self.lead.source.as_ref().map(ToString::to_string).unwrap_or_default();
         let ignore = || ignore_changes(self.context, &self.change.address, self.paths);
+        let which_forces = if self.forces { ", which forces replacement" } else { "" };
         let advice = |text: String| Remedy::new(RemedyKind::Advice, text);
         match cause {
             Cause::EquivalentValue => (
@@ -105,7 +108,7 @@ impl Words<'_> {
             ),
             Cause::OutsideChange => (
                 format!(
-                    "{names} changed outside Terraform, and going back to the configured value takes a new object{detail}"
+                    "{names} changed outside Terraform, and the configuration asks for the old value{which_forces}{detail}"
                 ),
                 vec![
                     self.real_values(format!("to keep the object, set {names} to what it now has"))
@@ -157,11 +160,7 @@ impl Words<'_> {
                 (format!("{names} {is} taken from {source}, which {}", self.fate()), Vec::new())
             }
             _ => (
-                format!(
-                    "the configuration {} {names}, which takes a new object{}",
-                    self.edit(),
-                    self.variables()
-                ),
+                format!("the configuration {} {names}{which_forces}{}", self.edit(), self.variables()),
                 self.edited(),
             ),
         }
@@ -183,16 +182,21 @@ impl Words<'_> {
     fn edit(&self) -> &'static str {
         let all = |kind| self.verdicts.iter().all(|(difference, _)| difference.kind == kind);
         match (all(DifferenceKind::ElementAdded), all(DifferenceKind::ElementRemoved)) {
-            (true, _) => "adds an element to",
-            (_, true) => "takes an element out of",
-            _ => "changes",
+            (true, _) => "has an element that the object lacks in",
+            (_, true) => "lacks an element that the object has in",
+            _ => "asks for another value of",
         }
     }
 
     fn edited(&self) -> Vec<Remedy> {
-        let adopted = "it is being imported: to keep it as it is, write the values that the state has";
-        let adopted = self.change.importing.iter().map(|_| Remedy::new(RemedyKind::EditConfig, adopted));
-        adopted.chain([approve_or_undo()]).collect()
+        let is_imported = crate::diagnose::origin::is_known_import(self.context, &self.change.address);
+        let adopt = "it is imported, so either the configuration is wrong about the object, and `tfsleuth fix --adopt` writes its real values, or the import id names another object";
+        let other = if self.forces {
+            replace_or_keep()
+        } else {
+            Remedy::new(RemedyKind::Advice, "if the configuration's value is meant, apply it")
+        };
+        is_imported.then(|| Remedy::new(RemedyKind::EditConfig, adopt)).into_iter().chain([other]).collect()
     }
 
     fn fate(&self) -> &'static str {

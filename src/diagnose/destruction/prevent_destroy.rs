@@ -4,7 +4,7 @@
 use crate::compare::{DifferenceKind, differences};
 use crate::diagnose::Context;
 use crate::diagnose::gap::{self, Gap};
-use crate::diagnose::remedies::approve_or_undo;
+use crate::diagnose::remedies::replace_or_keep;
 use crate::model::finding::{Comparison, View};
 use crate::model::transcript::Diagnostic;
 use crate::model::{
@@ -85,7 +85,7 @@ fn explain(context: &Context, address: &Address) -> Vec<Finding> {
         findings.push(Finding {
             confidence: Confidence::Possible,
             comparisons: edits,
-            remedies: vec![approve_or_undo()],
+            remedies: vec![replace_or_keep()],
             ..finding
         });
     }

@@ -9,6 +9,13 @@ use crate::fix::context::FixContext;
 use crate::model::{Action, Address, AttrPath, Value};
 use crate::redact::Redactor;
 
+/// A path with the object's real value, and what the configuration asks for there.
+pub struct Wanted<'f> {
+    pub path: &'f AttrPath,
+    pub real: &'f Value,
+    pub asked: Option<&'f Value>,
+}
+
 /// One thing that one instance needs.
 pub struct Need<'w> {
     pub address: &'w Address,
@@ -44,15 +51,15 @@ pub fn needs_of<'w>(
     context: &FixContext<'w>,
     redactor: &Redactor,
     address: &'w Address,
-    wanted: &[(AttrPath, Value)],
+    wanted: &[Wanted],
     doubt: Option<&'static str>,
 ) -> Vec<Result<Need<'w>, String>> {
     if let Err(reason) = context.resource(address) {
         return vec![Err(reason)];
     }
     let mut needs = Vec::new();
-    for (path, real) in wanted {
-        match wishes(context, address, path, real) {
+    for wanted in wanted {
+        match wishes(context, address, wanted) {
             Ok(wishes) => {
                 needs.extend(wishes.into_iter().filter_map(|(path, wish)| {
                     need(context, redactor, address, path, wish, doubt).transpose()
@@ -67,14 +74,24 @@ pub fn needs_of<'w>(
 fn wishes(
     context: &FixContext,
     address: &Address,
-    path: &AttrPath,
-    real: &Value,
+    &Wanted { path, real, asked }: &Wanted,
 ) -> Result<Vec<(AttrPath, Wish)>, String> {
+    let wish = |path: &AttrPath, real, asked| match wish_for(path, real, asked) {
+        (at, Wish::Gain(element)) => {
+            let like = context.workspace.planned(address).at(&at).elements().first();
+            (at, Wish::Gain(context.block_as_written(address, path, &element, like)))
+        }
+        (at, Wish::Be(real)) => (at, Wish::Be(context.as_written(address, path, &real))),
+        other => other,
+    };
     if real.any(&|value| matches!(value, Value::Unknown | Value::Withheld)) {
         return Err(format!("the inputs do not show the real value of `{path}`"));
     }
     if context.is_read_only(address, path) {
         return Err(format!("only the provider sets `{path}`"));
+    }
+    if let Some(element @ (_, Wish::Gain(_) | Wish::Lose(_))) = asked.map(|asked| wish(path, real, asked)) {
+        return Ok(vec![element]);
     }
     let Some(change) = context.workspace.change(address) else {
         let asked = value_at(context, context.evaluator(), address, path)
@@ -113,16 +130,7 @@ fn wishes(
                 || !compatible(it.before, it.after)
                 || it.path.steps().last().is_some_and(|step| step.name().is_none()))
     });
-    let wish = |it: &crate::compare::Difference| match wish_for(&it.path, it.before, it.after) {
-        (at, Wish::Gain(element)) => {
-            let like = context.workspace.planned(address).at(&at).elements().first();
-            let element = context.block_as_written(address, &it.path, &element, like);
-            (at, Wish::Gain(element))
-        }
-        (at, Wish::Be(real)) => (at.clone(), Wish::Be(context.as_written(address, &at, &real))),
-        other => other,
-    };
-    Ok(found.iter().map(wish).collect())
+    Ok(found.iter().map(|it| wish(&it.path, it.before, it.after)).collect())
 }
 
 fn need<'w>(

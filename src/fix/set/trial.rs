@@ -6,7 +6,7 @@ use super::needs::Need;
 use crate::compare::{DifferenceKind, agrees, differences, grants};
 use crate::eval::solve::Wish;
 use crate::eval::survey::Reader;
-use crate::eval::{Evaluated, Evaluator, Revision};
+use crate::eval::{Evaluated, Evaluator};
 use crate::fix::context::FixContext;
 use crate::fix::text::{Edit, apply};
 use crate::input::config::read_patched;
@@ -63,7 +63,7 @@ impl<'s, 'w> Trials<'s, 'w> {
         let config =
             read_patched(context.config, files.into_iter().map(|file| (file.path, file.text)).collect())
                 .ok_or(Failure::NoEffect)?;
-        let revised = original.revised(&config, Revision::Trial);
+        let revised = original.revised(&config);
         let met: Vec<bool> = self.needs.iter().map(|need| need.is_met(context, &revised)).collect();
         let after = survey(&revised);
         let keys = before.keys().chain(after.keys().filter(|key| !before.contains_key(*key)));

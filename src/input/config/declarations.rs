@@ -90,10 +90,7 @@ fn add_named(module: &mut Module, keyword: &str, labels: &[String], mut block: B
         ("variable", [name]) => {
             let constraint = take(body, "type").map(|written| type_constraint(written.value));
             let default = take(body, "default");
-            module.variables.insert(
-                name.clone(),
-                Variable { header: block.header, constraint, default, sensitive, refuses_null },
-            );
+            module.variables.insert(name.clone(), Variable { constraint, default, sensitive, refuses_null });
         }
         ("output", [name]) => {
             module
@@ -159,7 +156,6 @@ fn required_provider(requirement: &Expr) -> RequiredProvider {
     RequiredProvider {
         source: member("source").map(provider_source),
         constraint: requirement.text().or(member("version")).map(Into::into),
-        span: requirement.span.clone(),
     }
 }
 
