@@ -96,8 +96,9 @@ impl Analysis {
             ..Report::default()
         };
         let mut proposals = Vec::new();
-        for ((context, diagnosis), left_out) in contexts.iter().zip(&diagnoses).zip(&left_out) {
+        for ((context, diagnosis), left_out) in contexts.iter().zip(&mut diagnoses).zip(&left_out) {
             let proposed = propose(context, request.goal, &diagnosis.findings, left_out, &redactor);
+            proposed.rank_sources(&mut diagnosis.findings);
             let mut publisher = Publisher::new(context, &redactor, &names);
             report.workspaces.push(publisher.summary(diagnosis));
             diagnosis.noise.iter().for_each(|noise| add_noise(&mut report.noise, publisher.noise(noise)));

@@ -43,3 +43,28 @@ pub fn flatmap(text: &str) {
         assert!(leaf.as_str().is_none_or(|text| entries.iter().any(|(_, value)| *value == text)));
     });
 }
+
+/// Any text is parsed, evaluated and solved for another value within the limits, and each source lies in its file.
+pub fn configuration(text: &str) {
+    use crate::eval::{Evaluator, Moment, Nothing, solve::Wish};
+
+    let Some(config) =
+        input::config::read_files(InputId(0), vec![("main.tf".into(), text.into())], &mut Vec::new())
+    else {
+        return;
+    };
+    let evaluator = Evaluator::new(&config, &Nothing, Moment::Planned);
+    for (_, _, value) in evaluator.survey().into_iter().take(100) {
+        assert!(value.known().is_none() || value.gap().is_none(), "a value is both known and not");
+        let (provenance, answer) =
+            (evaluator.provenance(&value), evaluator.solve(&value, &Wish::Be(Value::string("7"))));
+        for span in
+            provenance.constants().chain(answer.solutions.iter().flatten().map(|rewrite| rewrite.span()))
+        {
+            assert!(
+                config.files[span.file].text.get(span.range.clone()).is_some(),
+                "a source lies outside its file"
+            );
+        }
+    }
+}

@@ -87,8 +87,10 @@ fn locate_one(context: &Context, evaluator: &Evaluator, address: &Address, compa
         lines.insert((span.file, evaluator.config.files[span.file].line_at(span.range.start).0))
     });
     sources.truncate(MOST_SOURCES);
-    comparison.way = sources.first().map(|source| way(&provenance, source)).unwrap_or_default();
-    comparison.sources = sources;
+    comparison.sources = sources
+        .into_iter()
+        .map(|span| crate::model::finding::Source { way: way(&provenance, &span), span })
+        .collect();
     comparison.is_secret |= is_secret(&value, &wish);
 }
 

@@ -55,6 +55,7 @@ fn other_identity<'w>(
 }
 
 pub fn add_readings(context: &Context, findings: &mut [Finding]) {
+    explain_trades(context, findings);
     let suspects = findings
         .iter()
         .enumerate()
@@ -77,43 +78,73 @@ pub fn add_readings(context: &Context, findings: &mut [Finding]) {
             .iter()
             .find_map(|(path, had, asked)| holders.get(&(address.type_name(), path, *asked, *had)));
         let (id, names) = (id_span(context, address), listed(differing.iter().map(|(path, ..)| path)));
-        let at = |span: &Option<Span>| {
-            span.as_ref().zip(context.workspace.sources.as_deref()).map_or_else(
-                String::new,
-                |(span, config)| {
-                    format!(
-                        " at {}:{}",
-                        portable(&config.files[span.file].path),
-                        config.files[span.file].line_at(span.range.start).0
-                    )
-                },
-            )
-        };
         let lead = match partner {
-            Some(other) => format!(
-                "the import ids are swapped: the one{} names the object of {other}, and the one{} names this one's",
-                at(&id),
-                at(&id_span(context, other))
+            Some(other) => swapped(context, address, other),
+            None => format!(
+                "the import id{} may name the wrong object, since that has another {names}",
+                at(context, address)
             ),
-            None => {
-                format!("the import id{} may name the wrong object, since that has another {names}", at(&id))
-            }
         };
-        readings.push((*position, id, lead.replace("the one names", "each names"), partner.is_some()));
+        readings.push((*position, id, lead, partner.is_some()));
     }
     for (position, id, lead, is_swapped) in readings {
         let finding = &mut findings[position];
         finding.why =
             if is_swapped { lead } else { format!("{lead}. If it is the right one, {}", finding.why) };
         let cure = "check the import id first. If it is wrong, correct it; where the object is in the state already, take it out with `state rm` before that";
-        finding.remedies.insert(
-            0,
-            Remedy::new(RemedyKind::Advice, if is_swapped { "swap the two import ids back" } else { cure }),
-        );
+        finding
+            .remedies
+            .insert(0, Remedy::new(RemedyKind::Advice, if is_swapped { SWAP_BACK } else { cure }));
         if id.is_some() {
             (finding.span, finding.label) = (id, Some("the import id".into()));
         }
     }
+}
+
+const SWAP_BACK: &str = "swap the two import ids back; where the objects are in the state already, take them out with `state rm` before that";
+
+/// Two imported instances that trade their values have not moved: each was given the other's id.
+fn explain_trades(context: &Context, findings: &mut [Finding]) {
+    let is_trade = |finding: &Finding| {
+        finding.cause == Cause::AddressChange && finding.action == Some(crate::model::Action::Replace)
+    };
+    let moves = findings
+        .iter()
+        .filter(|finding| is_trade(finding))
+        .filter_map(|finding| finding.address.clone().zip(finding.to.clone()));
+    let moves: Map<Address, Address> =
+        moves.filter(|(address, _)| origin::is_known_import(context, address)).collect();
+    for finding in findings.iter_mut().filter(|finding| is_trade(finding)) {
+        let Some((address, other)) =
+            finding.address.as_ref().and_then(|address| moves.get_key_value(address))
+        else {
+            continue;
+        };
+        if moves.get(other) == Some(address) {
+            finding.why = swapped(context, address, other);
+            finding.remedies = vec![Remedy::new(RemedyKind::EditConfig, SWAP_BACK)];
+            (finding.span, finding.label) =
+                id_span(context, address).map(|span| (span, "the import id".into())).unzip();
+        }
+    }
+}
+
+fn swapped(context: &Context, address: &Address, other: &Address) -> String {
+    format!(
+        "two import ids are swapped: its id{} names the object of {other}, whose id{} names this one's",
+        at(context, address),
+        at(context, other)
+    )
+}
+
+/// ` at FILE:LINE`, where the import id is in the files.
+fn at(context: &Context, address: &Address) -> String {
+    let place = id_span(context, address)
+        .zip(context.workspace.sources.as_deref())
+        .map(|(span, config)| (&config.files[span.file], span.range.start));
+    place.map_or_else(String::new, |(file, start)| {
+        format!(" at {}:{}", portable(&file.path), file.line_at(start).0)
+    })
 }
 
 fn id_span(context: &Context, address: &Address) -> Option<Span> {

@@ -34,6 +34,11 @@ impl Evaluator<'_> {
                 (Some(set), _) if !is_blocks || !set.elements().is_empty() || set.missing().is_some() => {
                     set.clone()
                 }
+                (_, Sighting::Shown { value: Value::Unknown, .. }) => Data::Missing(NoValue::new(
+                    Gap::Unknown,
+                    format!("the plan changes {address}, and the provider sets its `{name}` during apply"),
+                ))
+                .inherited(),
                 (_, Sighting::Shown { value, .. }) => Data::of(value, true).inherited(),
                 (_, sighting) => Data::Missing(self.unseen(address, sighting, name)).inherited(),
             };

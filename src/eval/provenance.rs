@@ -36,6 +36,8 @@ pub struct Way {
     /// It went into an argument of another object, which the value reads.
     pub is_beyond_read: bool,
     pub is_secret: bool,
+    /// It went into the key of a member.
+    pub is_key: bool,
     /// It, and all between it and the value, lacks a value in some part.
     pub is_in_gap: bool,
 }
@@ -212,7 +214,12 @@ impl Search<'_, '_> {
 
     fn keys(&mut self, value: &Evaluated, way: Way) {
         for member in value.members().iter().take(MOST_STEPS) {
-            self.origin(member.name_origin, Way { is_in_gap: false, ..way }, Reach::Whole, Vec::new());
+            self.origin(
+                member.name_origin,
+                Way { is_in_gap: false, is_key: true, ..way },
+                Reach::Whole,
+                Vec::new(),
+            );
         }
     }
 
@@ -228,6 +235,7 @@ impl Search<'_, '_> {
         if let Some(known) = self.seen.get(&key).filter(is_no_closer) {
             return Way {
                 parent: known.parent,
+                is_key: way.is_key,
                 is_beyond_read: way.is_beyond_read,
                 is_secret: way.is_secret || known.is_secret,
                 ..way

@@ -110,9 +110,7 @@ pub struct Comparison {
     /// `None` where it is no difference from the configuration.
     pub effect: Option<Effect>,
     /// Where the value is written, the best place to edit first.
-    pub sources: Vec<Span>,
-    /// From the first of those to the argument.
-    pub way: Vec<Waypoint>,
+    pub sources: Vec<Source>,
     /// The configuration makes the value from a secret.
     pub is_secret: bool,
 }
@@ -128,6 +126,13 @@ pub enum Effect {
     Update,
     /// The object is replaced.
     Replace,
+}
+
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub span: Span,
+    /// From there to the argument.
+    pub way: Vec<Waypoint>,
 }
 
 /// A variable, a local, an output or an argument that a value passes through.
@@ -244,7 +249,7 @@ impl Finding {
 
 impl Comparison {
     pub fn new(path: AttrPath, views: Vec<(View, Value)>) -> Self {
-        Self { path, views, effect: None, sources: Vec::new(), way: Vec::new(), is_secret: false }
+        Self { path, views, effect: None, sources: Vec::new(), is_secret: false }
     }
 
     pub fn with_effect(self, effect: impl Into<Option<Effect>>) -> Self {

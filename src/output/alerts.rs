@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::phrases::{advice, ruling_line, side_by_side, why};
+use super::phrases::{ruling_line, side_by_side, why};
 use super::repository::Repository;
 use super::summary::evidence_place;
 use crate::model::{Cause, Map, Severity};
@@ -114,7 +114,8 @@ fn details(finding: &Finding) -> Vec<String> {
     lines.extend(ruling_line(finding).map(|line| format!("gate: {line}")));
     lines.extend(finding.root.iter().map(|root| format!("root: {root}")));
     for (position, fix) in finding.fixes.iter().enumerate() {
-        lines.push(format!("{}: {}", if position == 0 { "fix" } else { "or" }, advice(fix)));
+        lines.push(format!("{}: {}", if position == 0 { "fix" } else { "or" }, fix.advice));
+        lines.extend(fix.hides.iter().map(|caveat| format!("caveat: {caveat}")));
         lines.extend(fix.command.iter().map(|command| format!("  {command}")));
     }
     lines.extend(finding.values.iter().map(|values| format!("values: {}", side_by_side(values))));

@@ -17,7 +17,7 @@ pub fn sentence(finding: &Finding) -> Option<String> {
     let blame = finding.blame.as_ref()?;
     Some(match blame.verdict {
         BlameVerdict::ThisChange => format!(
-            "this change causes it, at {}",
+            "caused by this change, at {}",
             crate::support::english::listed(blame.edits.iter().map(place))
         ),
         BlameVerdict::NotThisChange => {

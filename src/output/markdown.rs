@@ -6,7 +6,7 @@ use std::ops::Deref;
 use super::drift::{noise_line, sections};
 use super::entries::{Entry, entries_of};
 use super::markup::{block, code, html_code, html_prose, prose};
-use super::phrases::{advice, chain_lines, clipped, name, ruling_line, shortened, side_by_side, why};
+use super::phrases::{chain_lines, clipped, name, ruling_line, shortened, side_by_side, why};
 use super::repository::Repository;
 use super::summary::{counted, evidence_place, gate_grounds, inputs_line, plan_line, remarks, verdict};
 use super::text::inert;
@@ -249,7 +249,8 @@ fn explanation(finding: &Finding, repository: &Repository) -> String {
         text += &format!("**Evidence:** {} ({})\n\n", said(&evidence.text), code(&evidence_place(evidence)));
     }
     for (position, fix) in finding.fixes.iter().enumerate() {
-        text += &format!("**{}:** {}\n\n", if position == 0 { "Fix" } else { "Or" }, said(&advice(fix)));
+        text += &format!("**{}:** {}\n\n", if position == 0 { "Fix" } else { "Or" }, said(&fix.advice));
+        text.extend(fix.hides.iter().map(|caveat| format!("**Caveat:** {}\n\n", said(caveat))));
         // A part of a command or a patch would be worse than none.
         let whole = |text: &&Masked| text.len() <= MOST_IN_BLOCK;
         text.extend(fix.command.iter().filter(whole).map(|command| shown("sh", command)));

@@ -2,7 +2,7 @@
 
 use super::entries::Entry;
 use crate::model::Confidence;
-use crate::report::{Comparison, Finding, Fix, Masked, PlannedAction, Standing};
+use crate::report::{Comparison, Finding, Masked, PlannedAction, Standing};
 
 const MOST_INDENT: usize = 6;
 
@@ -14,10 +14,6 @@ pub fn name(finding: &Finding) -> String {
 pub fn why(finding: &Finding) -> String {
     let doubt = if finding.confidence == Confidence::Possible { " (possible, not proven)" } else { "" };
     format!("{}{doubt}", finding.why)
-}
-
-pub fn advice(fix: &Fix) -> String {
-    fix.hides.as_ref().map_or_else(|| fix.advice.to_string(), |hides| format!("{} ({hides})", fix.advice))
 }
 
 /// What the gate says of a finding, where that is more than its severity says.

@@ -9,7 +9,7 @@ use comfy_table::Table;
 
 use super::drift::{listed_noise, noise_line, sections};
 use super::entries::{Entry, entries_of};
-use super::phrases::{advice, chain_lines, name, ruling_line, shortened, side_by_side, why};
+use super::phrases::{chain_lines, name, ruling_line, shortened, side_by_side, why};
 use super::summary::{counted, evidence_place, gate_line, inputs_line, plan_line, severity_name, verdict};
 use crate::model::Severity;
 use crate::report::{Finding, Fix, Location, Masked, Report, Standing, Verdict};
@@ -155,6 +155,7 @@ fn body<'r>(finding: &'r Finding, above: &[&Finding]) -> Vec<Element<'r>> {
     elements.extend(evidence.map(|line| labelled("evidence", wrapped(&line))));
     for (position, fix) in finding.fixes.iter().enumerate() {
         elements.push(labelled(if position == 0 { "fix" } else { "or" }, remedy(fix)));
+        elements.extend(fix.hides.iter().map(|caveat| labelled("caveat", wrapped(caveat))));
     }
     elements
 }
@@ -176,7 +177,7 @@ fn snippet(location: &Location) -> Element<'_> {
 }
 
 fn remedy(fix: &Fix) -> String {
-    let mut text = wrapped(&advice(fix));
+    let mut text = wrapped(&fix.advice);
     text.extend(fix.command.iter().map(|command| format!("\n  {command}")));
     text.extend(fix.patch.iter().flat_map(|patch| changed_lines(patch)).map(|line| format!("\n  {line}")));
     text
@@ -188,7 +189,17 @@ fn changed_lines(patch: &str) -> Vec<&str> {
         |line: &str| ["--- a/", "--- \"a/", "--- /dev/null", "+++ "].iter().any(|it| line.starts_with(it));
     let changed =
         patch.lines().filter(|line| line.starts_with(['+', '-']) && line.len() > 1 && !is_header(line));
-    let changed: Vec<&str> = changed.collect();
+    let all: Vec<&str> = changed.collect();
+    // A line that is only aligned anew says nothing.
+    let is_realigned = |line: &&str| {
+        all.iter().any(|other| {
+            other[..1] != line[..1]
+                && other[1..] != line[1..]
+                && other[1..].split_whitespace().eq(line[1..].split_whitespace())
+        })
+    };
+    let changed: Vec<&str> =
+        all.iter().copied().filter(|line| all.len() > 8 * MOST_PATCH_LINES || !is_realigned(line)).collect();
     let is_short = changed.len() <= MOST_PATCH_LINES && changed.iter().all(|line| line.len() <= 2 * WIDTH);
     if is_short { changed } else { Vec::new() }
 }

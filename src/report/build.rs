@@ -128,15 +128,16 @@ impl<'w> Publisher<'w> {
             .map(|((view, _), value)| ViewedValue { view: name_of(*view), value });
         let config = self.context.workspace.sources.as_deref();
         let source = |span| Some(source_of(config?, span, self.redactor));
-        let way = comparison.way.iter().map(|step| super::Waypoint {
-            name: self.redactor.text(&step.name),
-            source: step.span.as_ref().and_then(source),
-        });
+        let way =
+            comparison.sources.iter().take(1).flat_map(|first| &first.way).map(|step| super::Waypoint {
+                name: self.redactor.text(&step.name),
+                source: step.span.as_ref().and_then(source),
+            });
         Comparison {
             path: self.redactor.path(address, &comparison.path),
             views: views.collect(),
             effect: comparison.effect,
-            sources: comparison.sources.iter().filter_map(source).collect(),
+            sources: comparison.sources.iter().filter_map(|written| source(&written.span)).collect(),
             way: way.collect(),
         }
     }

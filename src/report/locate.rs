@@ -32,18 +32,26 @@ impl<'w> Locator<'w> {
     }
 
     pub fn locate(&mut self, finding: &Finding) -> Option<Location> {
-        let (mut span, mut labelled) = self.span_of(finding)?;
+        let (mut span, labelled) = self.span_of(finding)?;
+        let mut label = finding.label.clone().filter(|_| labelled);
         // Nobody edits an installed module, and a code host cannot show its lines.
         if self.config.files[span.file].is_installed {
             let mut sources = finding.comparisons.iter().flat_map(|comparison| &comparison.sources);
-            (span, labelled) =
-                (sources.next().or_else(|| self.config.own_header(finding.address.as_ref()?))?, false);
+            let place = source_of(self.config, span, self.redactor);
+            label = Some(format!(
+                "{} in the installed module, at {place}",
+                label.as_deref().unwrap_or("declared")
+            ));
+            span = sources
+                .next()
+                .map(|source| &source.span)
+                .or_else(|| self.config.own_header(finding.address.as_ref()?))?;
         }
         if !self.found.contains_key(span) {
             let location = self.at(span)?;
             self.found.insert(span.clone(), location);
         }
-        let label = finding.label.as_deref().filter(|_| labelled).map(|label| self.redactor.text(label));
+        let label = label.map(|label| self.redactor.text(&label));
         Some(Location { label, ..self.found.get(span)?.clone() })
     }
 

@@ -114,11 +114,23 @@ impl Tracer<'_> {
     /// Of a value that is known only after apply, only the ways to what is unknown.
     fn branches(&self, provenance: &Provenance, only_unknown: bool, shows_constants: bool) -> Vec<Branch> {
         let mut children = vec![Vec::new(); provenance.links.len() + 1];
-        for (position, link) in
-            provenance.links.iter().enumerate().filter(|(_, link)| !only_unknown || link.way.is_in_gap)
+        // From the last link back, so that a step is kept only where it leads to something.
+        for (position, link) in provenance
+            .links
+            .iter()
+            .enumerate()
+            .rev()
+            .filter(|(_, link)| !link.way.is_key && (!only_unknown || link.way.is_in_gap))
         {
-            children[link.way.parent.map_or(0, |parent| parent + 1)].push(position);
+            let is_step = matches!(
+                link.kind,
+                LinkKind::Named { .. } | LinkKind::Expression | LinkKind::Collection { is_empty: false }
+            ) || (matches!(link.kind, LinkKind::Call { .. }) && !link.way.is_in_gap);
+            if !is_step || !children[position + 1].is_empty() {
+                children[link.way.parent.map_or(0, |parent| parent + 1)].insert(0, position);
+            }
         }
+        let mut told = Set::default();
         let (mut branches, mut pending): (Vec<Branch>, Vec<(usize, usize, bool)>) =
             (Vec::new(), children[0].iter().rev().map(|&link| (link, 0, false)).collect());
         while let Some((position, depth, is_choosing)) = pending.pop() {
@@ -129,6 +141,12 @@ impl Tracer<'_> {
                 link.span.as_ref(),
                 shows_constants && !link.way.is_secret,
             );
+            // The argument itself heads the tree already, and each constant stands once.
+            let is_repeat =
+                children[position + 1].is_empty() && link.span.is_some() && !told.insert(link.span.clone());
+            let words = words.filter(|_| {
+                !is_repeat && (link.way.parent.is_some() || !matches!(link.kind, LinkKind::Named { .. }))
+            });
             let is_told = words.is_some();
             if let Some(words) = words {
                 let lead = if link.way.chooses && !is_choosing { "chosen by " } else { "" };

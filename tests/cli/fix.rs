@@ -67,7 +67,7 @@ impl Stack {
         let first = self.fix(&[flags, &["--write"]].concat());
         assert!(first.stderr.contains("fixed:") && first.stdout.is_empty(), "{}", first.stderr);
         let second = self.fix(flags);
-        assert!(!second.stderr.contains("skipped"), "{}", second.stderr);
+        assert!(!second.stderr.contains("notice: skipped"), "{}", second.stderr);
         assert_eq!(second.stdout, "");
         self.read(name)
     }

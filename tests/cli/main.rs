@@ -4,7 +4,9 @@
 
 mod accounting;
 mod action;
+mod base;
 mod check;
+mod compare;
 mod docs;
 mod drift;
 mod estate;
@@ -26,3 +28,4 @@ mod safety;
 mod settings;
 mod sketch;
 mod support;
+mod trace;

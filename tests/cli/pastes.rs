@@ -28,7 +28,7 @@ fn what_a_provisioner_prints_is_no_error_of_terraforms() {
     let lines =
         ["Error: retrying", "waiting", "done"].map(|line| format!("x_vm.a (local-exec): {line}\n")).concat();
     let log = lines + "Apply complete! Resources: 1 added, 0 changed, 0 destroyed.\n";
-    run_in(folder_with(&[("log", log)]).path(), &["log"]).ends(0, "No problems found");
+    run_in(folder_with(&[("log", log)]).path(), &["log"]).ends(0, "No plan was given");
 }
 
 #[test]
@@ -78,7 +78,10 @@ fn installed_modules_are_found_under_tf_data_dir() {
         .env("TF_DATA_DIR", "data")
         .args(["../plan.json", "."]);
     let report = String::from_utf8(command.output().unwrap().stdout).unwrap();
-    assert!(report.contains("--> main.tf:1:1") && !report.contains("data/modules"), "{report}");
+    assert!(
+        report.contains("--> main.tf:1:1") && report.contains("at data/modules/names/main.tf:2"),
+        "{report}"
+    );
     let traced = run_in(&testdata("faults/read-tf-data-dir/config"), &["trace", "."]);
     assert!(traced.stderr.contains("module.names is not installed"), "{}", traced.stderr);
 }

@@ -4,7 +4,9 @@
 //! eval "$(.ci/install-lab)" && cargo test --test e2e -- --ignored
 //! ```
 
+mod adopt;
 mod drift;
+mod evaluate;
 mod fix;
 mod lab;
 mod saved_plan;

@@ -115,8 +115,7 @@ impl Revisions<'_, '_> {
             .or(edits[0].added.clone())
         {
             let text = self.head.config.source(&span);
-            let label =
-                if text.is_empty() { "this change deletes lines here" } else { "this change edits this" };
+            let label = if text.is_empty() { "this change deletes lines here" } else { "changed here" };
             span.range.start += text.len() - text.trim_start().len();
             span.range.start = span.range.start.min(self.head.config.files[span.file].text.trim_end().len());
             (finding.span, finding.label) = (Some(span), Some(label.into()));

@@ -107,8 +107,9 @@ fn only_steers(context: &Context, address: &Address, difference: &Difference) ->
             && (difference.after.is_zero() || is_flag || is_default()))
 }
 
-/// Sets such settings apart, as a note.
-fn flags(change: &Change, flags: &[Difference], asker: View) -> Option<Finding> {
+/// Sets such settings apart, as a note. Many are planned only beside a real difference, so they are
+/// worth ignoring only where they `keep_plan_busy` by themselves.
+fn flags(change: &Change, flags: &[Difference], asker: View, keep_plan_busy: bool) -> Option<Finding> {
     let paths: Vec<AttrPath> = flags.iter().map(|flag| flag.path.clone()).collect();
     let (names, it) = (listed(&paths), agree(paths.len(), "it", "them"));
     let compared = |flag: &Difference| {
@@ -130,10 +131,10 @@ fn flags(change: &Change, flags: &[Difference], asker: View) -> Option<Finding> 
                 compared(flag).with_effect(if asker == View::Plan { Effect::Update } else { Effect::Unknown })
             })
             .collect(),
-        remedies: vec![
-            Remedy::new(RemedyKind::Advice, format!("apply once, which records {it} in the state")),
-            ignore.hiding(format!("the provider then never sees {it}")),
-        ],
+        remedies: [Remedy::new(RemedyKind::Advice, format!("apply once, which records {it} in the state"))]
+            .into_iter()
+            .chain(keep_plan_busy.then(|| ignore.hiding(format!("the provider then never sees {it}"))))
+            .collect(),
         ..Finding::new(
             Some(&change.address),
             Cause::MissingInState,

@@ -39,8 +39,10 @@ pub fn find(context: &Context, classifier: &Classifier, findings: &mut Vec<Findi
                     told.get(address).is_none_or(|told| !told.contains(&difference.path))
                 });
                 findings.extend(classifier.explain(change, &real, &|_| Effect::Update));
-                findings
-                    .extend(flags(change, &steering, View::Plan).filter(|_| change.action == Action::Update));
+                findings.extend(
+                    flags(change, &steering, View::Plan, is_only_flags)
+                        .filter(|_| change.action == Action::Update),
+                );
                 if is_only_flags { Fit::OnlyFlags } else { Fit::Differs }
             }
         };

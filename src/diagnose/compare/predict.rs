@@ -194,7 +194,7 @@ fn compare(
         }
         findings.push(finding);
     }
-    findings.extend(flags(&change, &steering, View::Configuration));
+    findings.extend(flags(&change, &steering, View::Configuration, false));
     match (real.is_empty(), steering.is_empty()) {
         (true, true) => Fit::Matches,
         (true, false) => Fit::OnlyFlags,
