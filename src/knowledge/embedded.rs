@@ -15,6 +15,7 @@ const FACTS: &[&str] = &[
     include_str!("packs/azurerm.toml"),
     include_str!("packs/confluent.toml"),
     include_str!("packs/confluentcloud.toml"),
+    include_str!("packs/digitalocean.toml"),
     include_str!("packs/docker.toml"),
     include_str!("packs/google.toml"),
     include_str!("packs/hcloud.toml"),
@@ -22,6 +23,7 @@ const FACTS: &[&str] = &[
     include_str!("packs/libvirt.toml"),
     include_str!("packs/local.toml"),
     include_str!("packs/null.toml"),
+    include_str!("packs/oci.toml"),
     include_str!("packs/opennebula.toml"),
     include_str!("packs/openstack.toml"),
     include_str!("packs/ovh.toml"),
@@ -37,6 +39,24 @@ const FACTS: &[&str] = &[
     include_str!("packs/vsphere.toml"),
     include_str!("packs/vultr.toml"),
     include_str!("packs/xenorchestra.toml"),
+];
+
+/// The packs that say what a change in place or a destroy costs.
+const COSTS: &[&str] = &[
+    include_str!("packs/costs/aws.toml"),
+    include_str!("packs/costs/azurerm.toml"),
+    include_str!("packs/costs/confluent.toml"),
+    include_str!("packs/costs/digitalocean.toml"),
+    include_str!("packs/costs/google.toml"),
+    include_str!("packs/costs/hcloud.toml"),
+    include_str!("packs/costs/libvirt.toml"),
+    include_str!("packs/costs/oci.toml"),
+    include_str!("packs/costs/opennebula.toml"),
+    include_str!("packs/costs/openstack.toml"),
+    include_str!("packs/costs/ovh.toml"),
+    include_str!("packs/costs/proxmox-bpg.toml"),
+    include_str!("packs/costs/proxmox-telmate.toml"),
+    include_str!("packs/costs/vsphere.toml"),
 ];
 
 /// Only each pack's first lines are read here. A test parses and checks all of every pack.
@@ -73,7 +93,7 @@ impl LazyPack {
 }
 
 fn texts() -> impl Iterator<Item = &'static str> {
-    [FACTS, api::EMBEDDED, failures::EMBEDDED].into_iter().flatten().copied()
+    [FACTS, COSTS, api::EMBEDDED, failures::EMBEDDED].into_iter().flatten().copied()
 }
 
 /// The packs of a known source. Failing that, those whose prefix fits the type best, since two

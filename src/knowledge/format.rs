@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::api::ApiMapping;
 use super::failures::Failure;
+use crate::model::pattern::wildcard_match;
 use crate::model::{AttrPath, Value, Version};
 
 /// Facts about one provider. Several packs for one provider add up.
@@ -33,7 +34,9 @@ pub struct Pack {
 pub struct ResourceType {
     /// What destroying one costs.
     pub worth: Option<Worth>,
-    /// Where `worth` comes from.
+    /// What goes with it, where that is not plain data.
+    pub loses: Option<Loses>,
+    /// Where `worth` and `loses` come from.
     pub source: Option<String>,
     #[serde(default)]
     pub facts: Vec<Fact>,
@@ -48,6 +51,17 @@ pub enum Worth {
     Disposable,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Loses {
+    /// A key that other data is encrypted with.
+    Key,
+    /// A secret that others hold a copy of.
+    Secret,
+    /// An address that the platform chose, and that a new object does not get.
+    Address,
+}
+
 /// One thing that is true of some attributes of a type.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -59,8 +73,26 @@ pub struct Fact {
     pub since: Option<String>,
     /// The first provider version of which this is no longer true.
     pub fixed_in: Option<String>,
-    /// As text: the default, the value that an import makes up, or the one new value that loses data.
+    /// As text: the default, the value that an import makes up, the one new value that does harm, or
+    /// the value with which a safeguard is on.
     pub value: Option<String>,
+    /// For a fact about a change: which changes. By default, any.
+    pub when: Option<When>,
+    /// For `lowered`: the values, as text, that mean no limit.
+    #[serde(default)]
+    pub forever: Vec<String>,
+    /// For `major-version`: how many of a version's numbers make the major version. By default, 1.
+    pub parts: Option<usize>,
+    /// For a fact about a change: the member that tells the elements of a list apart.
+    pub key: Option<String>,
+    /// Values, by path, that the object must all have for the fact to hold.
+    #[serde(default)]
+    pub only_if: BTreeMap<String, String>,
+    /// Values, by path, any of which rules the fact out.
+    #[serde(default)]
+    pub unless: BTreeMap<String, String>,
+    /// For `inline-members`: the resource that declares one member by itself.
+    pub declared_by: Option<Declarer>,
     /// The reason, as a clause that starts in lower case and has no full stop.
     pub why: Option<String>,
     /// What the user should do, in the same form.
@@ -75,6 +107,44 @@ pub struct Fact {
     pub normal_when: BTreeMap<String, String>,
     /// The file, page or report that shows it.
     pub source: String,
+}
+
+/// The changes that a fact is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum When {
+    /// Any change.
+    Changed,
+    /// Any change that leaves it with a value.
+    Set,
+    /// To a smaller number, size or duration.
+    Lowered,
+    /// From a value to false, 0 or nothing.
+    SwitchedOff,
+    /// To a later major version.
+    MajorVersion,
+    /// To an earlier version.
+    OlderVersion,
+    /// An element leaves a list, or a list in a JSON document.
+    MemberRemoved,
+}
+
+/// A type of which each object is one member of another object's list.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Declarer {
+    #[serde(rename = "type")]
+    pub type_name: String,
+    /// Its argument that holds the other object's `id` or `name`.
+    pub parent: String,
+    /// For members that are blocks: by their argument, its argument with the same value.
+    #[serde(default)]
+    pub same: BTreeMap<String, String>,
+    /// For members that are plain values: its argument that holds one.
+    pub member: Option<String>,
+    /// Values, by path, that it must all have.
+    #[serde(default)]
+    pub only_if: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -105,10 +175,26 @@ pub enum FactKind {
     ForcesReplacement,
     /// A computed value that should be there, and often is not.
     OftenEmpty,
-    /// A change of it in place loses data: any change, or only one to `value`.
+    /// A change of it replaces the object, but only as `when`, `only_if` and `unless` say.
+    SometimesReplaces,
+    /// A change of it in place loses data.
     DestructiveChange,
     /// Removing an element of it in place loses data.
     DestructiveRemoval,
+    /// A change of it in place restarts or stops something.
+    Interrupts,
+    /// The plan shows a change of it in place, and the provider or the API refuses that.
+    RefusedChange,
+    /// A change of it in place weakens a safeguard, or cannot be undone.
+    RiskyChange,
+    /// While it is on, the object cannot be destroyed.
+    Protection,
+    /// While it is on, a snapshot is taken before the object is destroyed.
+    FinalSnapshot,
+    /// While it is on, a destroy only drops the object from the state.
+    KeptOnDestroy,
+    /// A list that is written whole, and so revokes the members that separate resources declare.
+    InlineMembers,
     /// Removing it in place has an effect that users do not expect, such as a reboot.
     Disruptive,
     /// The platform changes it by itself, as with a disk that grows.
@@ -131,7 +217,40 @@ pub enum FactKind {
     FilledBySibling,
 }
 
+impl FactKind {
+    /// Whether its facts take `when` and the keys that go with that.
+    pub fn is_about_a_change(self) -> bool {
+        use FactKind::*;
+        matches!(
+            self,
+            SometimesReplaces
+                | DestructiveChange
+                | DestructiveRemoval
+                | Interrupts
+                | RefusedChange
+                | RiskyChange
+        )
+    }
+
+    /// Whether its facts name a switch that softens a destroy.
+    pub fn is_safeguard(self) -> bool {
+        matches!(self, FactKind::Protection | FactKind::FinalSnapshot | FactKind::KeptOnDestroy)
+    }
+
+    pub fn loses_data(self) -> bool {
+        matches!(self, FactKind::DestructiveChange | FactKind::DestructiveRemoval)
+    }
+}
+
 impl Fact {
+    /// The changes that it is about.
+    pub fn when(&self) -> When {
+        match self.kind {
+            FactKind::DestructiveRemoval => When::MemberRemoved,
+            kind if kind.is_safeguard() => When::SwitchedOff,
+            _ => self.when.unwrap_or(When::Changed),
+        }
+    }
     /// Whether `path` is one of its paths or lies below one.
     pub fn covers(&self, path: &AttrPath) -> bool {
         self.paths.iter().any(|listed| path_covers(listed, path))
@@ -167,5 +286,10 @@ impl Fact {
 /// Whether `path` is `listed`, which is names joined by dots, or lies below it.
 pub(super) fn path_covers(listed: &str, path: &AttrPath) -> bool {
     let mut names = path.names();
-    listed.split('.').all(|name| names.next() == Some(name))
+    listed.split('.').all(|step| names.next().is_some_and(|name| step_matches(step, name)))
+}
+
+/// Whether one step of a pack's path stands for this name.
+pub fn step_matches(step: &str, name: &str) -> bool {
+    step == name || (step.contains('*') && wildcard_match(step, name))
 }

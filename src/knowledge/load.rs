@@ -4,7 +4,7 @@ use anyhow::{Context, anyhow, bail, ensure};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::format::{Fact, FactKind, Pack, ResourceType};
+use super::format::{Fact, FactKind, Pack, ResourceType, When};
 use crate::model::Version;
 
 const FORMAT_VERSION: u32 = 1;
@@ -75,10 +75,9 @@ fn check_entry(pack: &Pack, type_name: &str, entry: &ResourceType) -> anyhow::Re
         None => type_name.starts_with(prefix),
     };
     ensure!(pack.type_prefixes.iter().any(can_match), "the name starts with none of `type_prefixes`");
-    ensure!(
-        entry.worth.is_none() || entry.source.as_ref().is_some_and(|source| !source.trim().is_empty()),
-        "`worth` needs a `source` that says where it comes from"
-    );
+    let has_source = entry.source.as_ref().is_some_and(|source| !source.trim().is_empty());
+    ensure!(entry.worth.is_none() || has_source, "`worth` needs a `source` that says where it comes from");
+    ensure!(entry.loses.is_none() || has_source, "`loses` needs a `source` that says where it comes from");
     for (index, fact) in entry.facts.iter().enumerate() {
         check_fact(fact).with_context(|| format!("fact {}", index + 1))?;
     }
@@ -88,13 +87,14 @@ fn check_entry(pack: &Pack, type_name: &str, entry: &ResourceType) -> anyhow::Re
 fn check_fact(fact: &Fact) -> anyhow::Result<()> {
     ensure!(!fact.source.trim().is_empty(), "`source` is empty: name the file, page or run that shows it");
     ensure!(!fact.paths.is_empty(), "`paths` is empty");
-    for path in fact.paths.iter().chain(fact.set.as_ref().map(|cure| &cure.path)) {
-        let is_step = |step: &str| is_name(step) && !step.bytes().all(|byte| byte.is_ascii_digit());
-        ensure!(
-            path.split('.').all(is_step),
-            "the path {path:?} is not names joined by dots, without indexes, as in \"disk.size\""
-        );
+    for path in &fact.paths {
+        check_path(path, fact.kind.is_about_a_change())?;
     }
+    let conditions = fact.only_if.keys().chain(fact.unless.keys());
+    for path in conditions.chain(fact.set.as_ref().map(|cure| &cure.path)) {
+        check_path(path, false)?;
+    }
+    check_conditions(fact)?;
     match (version("since", &fact.since)?, version("fixed_in", &fact.fixed_in)?) {
         (Some(since), Some(fixed_in)) if since >= fixed_in => {
             bail!("`since` ({since}) is not before `fixed_in` ({fixed_in})")
@@ -112,6 +112,48 @@ fn check_fact(fact: &Fact) -> anyhow::Result<()> {
         );
     }
     Ok(())
+}
+
+fn check_path(path: &str, takes_wildcards: bool) -> anyhow::Result<()> {
+    let is_step = |step: &str| {
+        let plain = if takes_wildcards { step.replace('*', "_") } else { step.to_owned() };
+        is_name(&plain) && !step.bytes().all(|byte| byte.is_ascii_digit())
+    };
+    ensure!(
+        path.split('.').all(is_step),
+        "the path {path:?} is not names joined by dots, without indexes, as in \"disk.size\""
+    );
+    Ok(())
+}
+
+/// A condition that no rule reads would silently widen its fact.
+fn check_conditions(fact: &Fact) -> anyhow::Result<()> {
+    let is_change = fact.kind.is_about_a_change();
+    let is_inline = fact.kind == FactKind::InlineMembers;
+    for (key, is_given, applies) in [
+        ("when", fact.when.is_some(), is_change && fact.kind != FactKind::DestructiveRemoval),
+        ("key", fact.key.is_some(), is_change),
+        ("only_if", !fact.only_if.is_empty(), is_change),
+        ("unless", !fact.unless.is_empty(), is_change || fact.kind == FactKind::FinalSnapshot),
+        ("declared_by", fact.declared_by.is_some(), is_inline),
+    ] {
+        ensure!(!is_given || applies, "`{key}` does not apply to a fact of this kind");
+    }
+    ensure!(fact.forever.is_empty() || fact.when() == When::Lowered, "`forever` needs `when = \"lowered\"`");
+    ensure!(
+        fact.parts.is_none_or(|parts| parts > 0 && fact.when() == When::MajorVersion),
+        "`parts` must be 1 or more, and needs `when = \"major-version\"`"
+    );
+    let Some(declarer) = &fact.declared_by else {
+        ensure!(!is_inline, "an inline-members needs `declared_by`, the type that declares one member");
+        return Ok(());
+    };
+    ensure!(
+        declarer.same.is_empty() == declarer.member.is_some(),
+        "`declared_by` needs either `same` or `member`"
+    );
+    let own = declarer.same.values().chain(&declarer.member).chain(declarer.only_if.keys());
+    own.chain([&declarer.parent]).try_for_each(|path| check_path(path, false))
 }
 
 fn version(key: &str, text: &Option<String>) -> anyhow::Result<Option<Version>> {

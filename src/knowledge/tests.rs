@@ -126,6 +126,8 @@ fn a_bad_head_is_refused_with_the_reason() {
 #[test]
 fn a_bad_fact_is_refused_with_its_place() {
     let fact = "[[resources.widget_a.facts]]\nkind = 'dropped'\npaths = ['a.b']\nsource = 'x'\n";
+    let (change, inline) =
+        (fact.replace("dropped", "risky-change"), fact.replace("dropped", "inline-members"));
     for (second, expected) in [
         (format!("{fact}since = 'soon'"), "`since` is \"soon\", not a version"),
         (format!("{fact}since = '2.0'\nfixed_in = '1.0'"), "`since` (2.0.0) is not before"),
@@ -135,6 +137,14 @@ fn a_bad_fact_is_refused_with_its_place() {
         (fact.replace("a.b", "a[0].b"), "the path \"a[0].b\" is not names"),
         (fact.replace("a.b", "a.0.b"), "the path \"a.0.b\" is not names"),
         (fact.replace("dropped", "added-default"), "an added-default needs `since`"),
+        (fact.replace("a.b", "a.*"), "the path \"a.*\" is not names"),
+        (format!("{fact}when = 'lowered'"), "`when` does not apply"),
+        (format!("{fact}unless = {{ a = 'b' }}"), "`unless` does not apply"),
+        (format!("{change}only_if = {{ 'a[0]' = 'b' }}"), "the path \"a[0]\" is not names"),
+        (format!("{change}forever = ['0']"), "`forever` needs `when = \"lowered\"`"),
+        (format!("{change}when = 'major-version'\nparts = 0"), "`parts` must be 1 or more"),
+        (inline.clone(), "an inline-members needs `declared_by`"),
+        (format!("{inline}declared_by = {{ type = 'a', parent = 'b' }}"), "`declared_by` needs either"),
     ] {
         let message = refusal(&format!("{HEAD}{fact}{second}"));
         assert!(

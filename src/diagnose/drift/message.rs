@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::next_apply::{Next, Outlook};
 use super::{count, lists_all_actions};
+use crate::diagnose::cost::{self, Harm};
 use crate::diagnose::remedies::refresh_state;
 use crate::diagnose::{Context, Diagnosis, Focus};
 use crate::knowledge::FactKind;
@@ -75,7 +76,7 @@ pub fn changed(
     for altered in altered {
         let (path, [earlier, now]) = &altered.exact;
         let next = outlook.next(path, earlier, now);
-        if next > Next::WouldReplace && context.ignored_drift.iter().any(|rule| rule.covers(address, path)) {
+        if next > Next::MayReplace && context.ignored_drift.iter().any(|rule| rule.covers(address, path)) {
             count(context, diagnosis, address, NoiseKind::Ignored, Some(altered.exact.0));
         } else {
             kept.push((next, altered));
@@ -92,6 +93,12 @@ pub fn changed(
         Next::Replaces if is_fatal => format!("{CHANGED}, and will be replaced for it"),
         _ => CHANGED.into(),
     };
+    // Under `explain`, the update has a finding of its own.
+    let harms: Vec<Harm> = (kept.iter())
+        .filter(|(next, _)| context.focus == Focus::Drift || *next == Next::WouldOverwrite)
+        .flat_map(|(next, altered)| outlook.harms(*next, &altered.exact.0, &altered.exact.1[1]))
+        .collect();
+    let why: Vec<String> = [outlook_in_words(&kept)].into_iter().chain(cost::clauses(&harms)).collect();
     diagnosis.findings.push(Finding {
         severity: if is_fatal { Severity::Error } else { severity(context) },
         confidence,
@@ -101,7 +108,7 @@ pub fn changed(
         comparisons: kept.iter().map(compare).collect(),
         evidence: vec![evidence],
         remedies: remedies(context, address, &outlook, &kept),
-        ..Finding::new(Some(address), Cause::OutsideChange, outlook_in_words(&kept))
+        ..Finding::new(Some(address), Cause::OutsideChange, why.join("; "))
     });
 }
 
@@ -119,6 +126,9 @@ fn outlook_in_words(kept: &[(Next, Altered)]) -> String {
             ),
             Next::WouldReplace => format!(
                 "the configuration has another value for {paths}, which forces replacement, so expect the next apply to destroy the object"
+            ),
+            Next::MayReplace => format!(
+                "the configuration sets {paths}, which forces replacement, so unless it has the new value the next apply destroys the object"
             ),
             Next::DestroysAnyway => format!(
                 "the next apply destroys the object for another reason, and the change of {paths} goes with it"
@@ -177,9 +187,16 @@ fn remedies(
             .map_or(RemedyKind::EditConfig, |all| RemedyKind::SetArguments(all.into_iter().collect()));
         remedies.push(Remedy::new(kind, advice));
     }
+    let is_refused = |(next, altered): &(Next, Altered)| {
+        let harms = outlook.harms(*next, &altered.exact.0, &altered.exact.1[1]);
+        harms.iter().any(|harm| harm.fact.kind == FactKind::RefusedChange)
+    };
     let undo = match kept.iter().map(|(next, _)| *next).min() {
-        Some(Next::Replaces | Next::WouldReplace) => {
+        Some(Next::Replaces | Next::WouldReplace | Next::MayReplace) => {
             "to undo it and keep the object, change it back where it was changed"
+        }
+        _ if kept.iter().any(is_refused) => {
+            "an apply cannot undo it: that takes a new object, with the data moved over"
         }
         _ if kept.iter().all(|(next, _)| matches!(next, Next::Reverts | Next::Overwrites)) => {
             "to undo it, apply the plan"

@@ -6,6 +6,7 @@ use std::cell::OnceCell;
 use super::lists_all_actions;
 use crate::compare::{DifferenceKind, compatible, differences};
 use crate::diagnose::Context;
+use crate::diagnose::cost::{self, Harm};
 use crate::knowledge::FactKind;
 use crate::model::config::Setting;
 use crate::model::finding::Effect;
@@ -18,6 +19,8 @@ pub enum Next {
     Replaces,
     /// No plan shows it, but a pack says that the argument forces replacement.
     WouldReplace,
+    /// The same, if the configuration's value, which is not known, is another.
+    MayReplace,
     /// It destroys the object, and not because of this.
     DestroysAnyway,
     Reverts,
@@ -40,6 +43,7 @@ impl Next {
         match self {
             Next::Replaces | Next::WouldReplace => Some(Effect::Replace),
             Next::Reverts | Next::Overwrites | Next::WouldOverwrite => Some(Effect::Update),
+            Next::MayReplace => Some(Effect::Unknown),
             _ => None,
         }
     }
@@ -142,14 +146,45 @@ impl<'a, 'w> Outlook<'a, 'w> {
             _ if matches() => Next::Matches,
             (Some(Action::NoOp | Action::Update | Action::Forget), _) => Next::Nothing,
             _ if !self.is_set(path) => Next::Unknown,
-            _ if self.is_forcing(path) && self.configured(&whole).is_some() => Next::WouldReplace,
-            _ => Next::WouldOverwrite,
+            _ => self.foreseen(path, &whole, now),
         }
+    }
+
+    /// With no plan, for an argument that the configuration sets.
+    fn foreseen(&self, path: &AttrPath, whole: &AttrPath, now: &Value) -> Next {
+        let wanted = self.configured(whole);
+        let after = wanted.as_ref().filter(|_| path == whole).unwrap_or(&Value::Unknown);
+        let is_forcing =
+            self.is_forcing(path) || cost::replaces(self.context, self.address, path, now, after);
+        match wanted {
+            _ if !is_forcing => Next::WouldOverwrite,
+            Some(_) => Next::WouldReplace,
+            None => Next::MayReplace,
+        }
+    }
+
+    /// The harm that the next apply does when it sets `path`, which is now `now`, in place.
+    pub fn harms(&self, next: Next, path: &AttrPath, now: &Value) -> Vec<Harm<'w>> {
+        let mut harms = match (next, self.change) {
+            (Next::Reverts | Next::Overwrites, Some(change)) => cost::of_update(self.context, change),
+            (Next::WouldOverwrite, _) => self
+                .configured(path)
+                .map(|wanted| cost::of_setting(self.context, self.address, path, now, &wanted))
+                .unwrap_or_default(),
+            _ => Vec::new(),
+        };
+        harms.retain(|harm| harm.is_sure() && harm.path.shares_names(path));
+        harms
     }
 
     fn forces(&self, change: &Change, path: &AttrPath) -> bool {
         match &change.replace_paths[..] {
-            [] => change.reason.is_none() && self.is_forcing(path),
+            [] => {
+                let (before, after) = (change.before.at(path), change.after.at(path));
+                change.reason.is_none()
+                    && (self.is_forcing(path)
+                        || cost::replaces(self.context, self.address, path, before, after))
+            }
             // Text loses the indexes of blocks.
             forcing if change.partial => forcing.iter().any(|forcing| forcing.shares_names(path)),
             forcing => forcing.iter().any(|forcing| forcing.overlaps(path)),

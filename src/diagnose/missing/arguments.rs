@@ -48,8 +48,15 @@ pub fn find(context: &Context, is_told: impl Fn(&Address, &AttrPath) -> bool) ->
 /// or a map on a type whose forcing arguments are known.
 fn is_filled_in_place(context: &Context, address: &Address, gap: &Gap) -> bool {
     let has = |kind| context.fact(address, kind, &gap.path).is_some();
-    let knows_forcing = context.known(address).facts(FactKind::ForcesReplacement).next().is_some();
-    let is_harmless = has(FactKind::Default) || (knows_forcing && matches!(gap.wanted, Value::Object(_)));
+    let version = context.workspace.provider_version(address);
+    let knows_forcing = context
+        .known(address)
+        .facts(FactKind::ForcesReplacement)
+        .any(|fact| fact.holds_for(version) != Some(false));
+    // An attribute that holds an object looks like a map.
+    let is_map = matches!(gap.wanted, Value::Object(_))
+        && gap.wanted.members().all(|(_, entry)| !matches!(entry, Value::Object(_) | Value::List(_)));
+    let is_harmless = has(FactKind::Default) || (knows_forcing && is_map);
     is_harmless && !has(FactKind::ForcesReplacement)
 }
 
