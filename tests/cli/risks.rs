@@ -135,7 +135,11 @@ fn a_value_that_is_not_known_yet_is_only_a_possible_harm() {
         Plan::default().change(address, "update", before, after).declared(address, expressions)
     };
     let configured = plan(json!({"retention_in_days": {"references": ["var.days"]}}));
-    configured.run(&["check"]).says("warning[risky-update]").says("may lose data (possible, not proven)");
+    configured
+        .run(&["check"])
+        .says("warning[risky-update]")
+        .says("and may lose data")
+        .says("(possible, not proven)");
     assert!(plan(json!({})).findings().is_empty());
 }
 

@@ -226,9 +226,9 @@ impl Search<'_, '_> {
             return;
         }
         for difference in differences(path, before, after) {
-            let is_real = !matches!(difference.kind, DifferenceKind::Emptiness | DifferenceKind::Reordered)
-                && !(difference.before.is_zero() && difference.after.is_zero());
-            if is_real && self.fact.admits(difference.after) {
+            let is_noise = matches!(difference.kind, DifferenceKind::Emptiness | DifferenceKind::Reordered)
+                || (difference.before.is_zero() && difference.after.is_zero());
+            if !is_noise && self.fact.admits(difference.after) {
                 self.add(difference.path, difference.before, difference.after);
             }
         }

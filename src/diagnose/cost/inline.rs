@@ -105,8 +105,9 @@ fn holds(member: &Value, values: &[(Option<&str>, Value)], is_planned: bool) -> 
         // "Any port" is -1 in one form of a rule, and 0 in the other.
         let lacks = |leaf: &Value| {
             leaf.scalar_text().is_some_and(|text| {
-                !own.any(&|part| part.scalar_text().is_some_and(|own| own.eq_ignore_ascii_case(text)))
-                    && !(text == "-1" && own.is_zero())
+                let is_it =
+                    |part: &Value| part.scalar_text().is_some_and(|own| own.eq_ignore_ascii_case(text));
+                !(own.any(&is_it) || (text == "-1" && own.is_zero()))
             })
         };
         !declared.any(&lacks)
