@@ -24,8 +24,9 @@ fn issue(alert: &Alert) -> Value {
     };
     // The merge request's widget shows only this, on one line.
     let why = alert.finding.map(|finding| format!(": {}", finding.why)).unwrap_or_default();
+    let loss = alert.finding.map(super::loss::mark).unwrap_or_default();
     json!({
-        "description": format!("{}{why}", alert.title).replace('\n', " "),
+        "description": format!("{}{loss}{why}", alert.title).replace('\n', " "),
         "content": {"body": super::markup::block("text", &alert.message())},
         "check_name": alert.rule.id(),
         "fingerprint": alert.fingerprint,

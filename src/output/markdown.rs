@@ -5,8 +5,9 @@ use std::ops::Deref;
 
 use super::drift::{noise_line, sections};
 use super::entries::{Entry, entries_of};
+use super::loss::{data_line, loss_line, marked_name};
 use super::markup::{block, code, html_code, html_prose, prose};
-use super::phrases::{chain_lines, clipped, name, ruling_line, shortened, side_by_side, why};
+use super::phrases::{chain_lines, clipped, ruling_line, shortened, side_by_side, why};
 use super::repository::Repository;
 use super::summary::{counted, evidence_place, gate_grounds, inputs_line, plan_line, remarks, verdict};
 use super::text::inert;
@@ -88,7 +89,13 @@ fn opening(report: &Report, entries: &[Entry]) -> String {
         _ if report.command == Command::Compare => "tfsleuth compare",
         _ => "tfsleuth",
     };
-    let mut text = format!("## {title}\n\n{}**{}**", blamed(entries), said(&verdict(report, entries)));
+    let data = data_line(report, |name| code(&clipped(name, MOST_IN_CELL))).map(|line| line + "<br>");
+    let mut text = format!(
+        "## {title}\n\n{}{}**{}**",
+        blamed(entries),
+        data.unwrap_or_default(),
+        said(&verdict(report, entries))
+    );
     text.extend(plan_line(report).map(|line| format!("<br>Plan: {line}.")));
     text.extend(noise_line(report).map(|line| format!("<br>Noise: {line}.")));
     text.extend(gate_grounds(report, entries).map(|line| format!("<br>Gate: {line}")));
@@ -220,7 +227,7 @@ fn details(entry: &Entry, repository: &Repository) -> String {
     summary.extend(companions(entry).map(|companions| format!("({companions})")));
 
     let mut body: String = entry.leads().iter().map(|finding| explanation(finding, repository)).collect();
-    let alike = entry.objects[1..].iter().map(|causes| name(causes[0]));
+    let alike = entry.objects[1..].iter().map(|causes| marked_name(causes[0]));
     if alike.len() > 0 {
         body += &format!("**Likewise:**\n\n{}", shown("text", &shortened(alike, MOST_LISTED)));
     }
@@ -240,6 +247,7 @@ fn explanation(finding: &Finding, repository: &Repository) -> String {
         Some(super::blame::diff(finding)).filter(|diff| !diff.is_empty()).map(|diff| shown("diff", &diff)),
     );
     text += &format!("**Why** (`{}`): {}\n\n", finding.cause, said(&why(finding)));
+    text.extend(loss_line(finding).map(|line| format!("**Loses:** {}\n\n", said(line))));
     text.extend(ruling_line(finding).map(|line| format!("**Gate:** {}\n\n", said(&line))));
     text.extend(finding.location.iter().map(|location| source(location, repository)));
     if !finding.values.is_empty() {

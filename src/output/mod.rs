@@ -9,6 +9,7 @@ pub mod gitlab;
 pub mod html;
 pub mod json;
 pub mod junit;
+mod loss;
 pub mod manual;
 pub mod markdown;
 mod markup;

@@ -74,7 +74,8 @@ pub fn chain_lines(entry: &Entry) -> impl ExactSizeIterator<Item = String> {
             _ => String::new(),
         };
         let doubt = if finding.confidence == Confidence::Possible { "; possible, not proven" } else { "" };
-        format!("{}{} ({how}{doubt}){apart}", "  ".repeat(effect.depth.min(MOST_INDENT)), name(finding))
+        let loss = super::loss::mark(finding);
+        format!("{}{} ({how}{doubt}){loss}{apart}", "  ".repeat(effect.depth.min(MOST_INDENT)), name(finding))
     })
 }
 

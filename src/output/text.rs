@@ -9,7 +9,8 @@ use comfy_table::Table;
 
 use super::drift::{listed_noise, noise_line, sections};
 use super::entries::{Entry, entries_of};
-use super::phrases::{chain_lines, name, ruling_line, shortened, side_by_side, why};
+use super::loss::{data_line, loss_line, marked_name};
+use super::phrases::{chain_lines, ruling_line, shortened, side_by_side, why};
 use super::summary::{counted, evidence_place, gate_line, inputs_line, plan_line, severity_name, verdict};
 use crate::model::Severity;
 use crate::report::{Finding, Fix, Location, Masked, Report, Standing, Verdict};
@@ -56,6 +57,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     text += &format!("Read: {}\n", inputs_line(report));
     text.extend(plan_line(report).map(|line| format!("Plan: {line}\n")));
     text.extend(noise_line(report).map(|line| format!("Noise: {line}\n")));
+    text.extend(data_line(report, str::to_owned).map(|line| format!("{}\n", bold(&line))));
     text += &format!("{}\n", bold(&verdict(report, &entries)));
     if let Some((gate, line)) = report.verdict.as_ref().zip(gate_line(report, &entries)) {
         text += &outcome(gate, &line);
@@ -146,6 +148,8 @@ fn body<'r>(finding: &'r Finding, above: &[&Finding]) -> Vec<Element<'r>> {
         elements.push(labelled("change", wrapped(&sentence) + &diff));
     }
     elements.push(labelled("why", wrapped(&why(finding))));
+    elements
+        .extend(loss_line(finding).filter(|_| above.is_empty()).map(|line| labelled("loses", wrapped(line))));
     elements.extend(ruling_line(finding).map(|line| labelled("gate", wrapped(&line))));
     if !finding.values.is_empty() {
         elements.push(labelled("values", shortened(finding.values.iter().map(side_by_side), MOST_VALUES)));
@@ -205,7 +209,7 @@ fn changed_lines(patch: &str) -> Vec<&str> {
 }
 
 fn others(entry: &Entry) -> Option<Element<'static>> {
-    let others = entry.objects[1..].iter().map(|causes| name(causes[0]));
+    let others = entry.objects[1..].iter().map(|causes| marked_name(causes[0]));
     let mut text = shortened(others, MOST_OBJECTS);
     let mut patches = entry.objects.iter().map(|causes| first_patch(causes[0]));
     if patches.next().flatten().is_some_and(|shown| patches.any(|patch| patch != Some(shown))) {

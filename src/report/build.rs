@@ -86,6 +86,7 @@ impl<'w> Publisher<'w> {
             summary: self.headline(finding),
             why: redactor.text(&finding.why),
             holds_data: at.is_some_and(|address| self.context.holds_data(address)),
+            loss: super::Loss::of(self.context, finding, redactor),
             location: self.locator.as_mut().and_then(|locator| locator.locate(finding)),
             values: finding.comparisons.iter().map(|comparison| self.comparison(at, comparison)).collect(),
             evidence: finding.evidence.iter().map(|evidence| self.evidence(evidence)).collect(),

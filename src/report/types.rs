@@ -180,6 +180,9 @@ pub struct Finding {
     /// A pack says that the object's contents do not come back when it is created again.
     #[serde(default)]
     pub holds_data: bool,
+    /// What goes with the object, where the plan destroys one that is not disposable.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub loss: Option<super::Loss>,
     pub location: Option<Location>,
     /// The values that differ, side by side.
     #[serde(default)]

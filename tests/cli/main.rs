@@ -23,6 +23,7 @@ mod pastes;
 mod plans;
 mod released;
 mod replies;
+mod risks;
 mod runs;
 mod safety;
 mod settings;

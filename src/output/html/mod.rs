@@ -45,6 +45,8 @@ struct Body<'r> {
     report: &'r Report,
     command: &'static str,
     verdict: &'r str,
+    /// The objects whose data is at stake.
+    data: Option<String>,
     /// Of the gate's verdict.
     grounds: Option<String>,
     overview: Overview<'r>,
@@ -65,6 +67,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         report,
         command,
         verdict: &verdict,
+        data: super::loss::data_line(report, str::to_owned),
         grounds: gate_grounds(report, &entries),
         overview,
         problems: &problems,
