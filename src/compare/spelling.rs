@@ -21,7 +21,7 @@ pub fn spelling(old: &Value, new: &Value) -> Option<Spelling> {
         return Some(exact("one is null and the other empty"));
     }
     if let (Some(old), Some(new)) = (old.embedded_json(), new.embedded_json()) {
-        return (canonical(old) == canonical(new))
+        return (canonical(old, false) == canonical(new, false))
             .then_some(loose("they are the same JSON document, laid out differently"));
     }
     let (old, new) = (old.scalar_text()?, new.scalar_text()?);
@@ -54,13 +54,20 @@ pub fn spelling(old: &Value, new: &Value) -> Option<Spelling> {
     tests.into_iter().find_map(|(holds, how)| holds.then_some(how))
 }
 
-/// Numbers by their value, and a list of one as that element, as policy documents allow.
-fn canonical(value: Value) -> Value {
+/// Whether two JSON documents differ, and only in that one has a list of one for its element.
+pub fn is_same_policy(old: &Value, new: &Value) -> bool {
+    let documents = old.embedded_json().zip(new.embedded_json()).filter(|_| spelling(old, new).is_none());
+    documents.is_some_and(|(old, new)| canonical(old, true) == canonical(new, true))
+}
+
+/// Numbers by their value. With `unwraps`, a list of one as its element.
+fn canonical(value: Value, unwraps: bool) -> Value {
+    let inner = |value| canonical(value, unwraps);
     match value {
-        Value::List(mut elements) if elements.len() == 1 => canonical(elements.remove(0)),
-        Value::List(elements) => Value::List(elements.into_iter().map(canonical).collect()),
+        Value::List(mut elements) if unwraps && elements.len() == 1 => inner(elements.remove(0)),
+        Value::List(elements) => Value::List(elements.into_iter().map(inner).collect()),
         Value::Object(members) => {
-            Value::Object(members.into_iter().map(|(name, member)| (name, canonical(member))).collect())
+            Value::Object(members.into_iter().map(|(name, member)| (name, inner(member))).collect())
         }
         Value::Number(text) if text.contains('.') && !text.contains(['e', 'E']) => {
             Value::Number(text.trim_end_matches('0').trim_end_matches('.').into())
@@ -83,7 +90,7 @@ fn qualifies(long: &str, short: &str) -> bool {
 }
 
 fn is_protocol_number(name: &str, number: &str) -> bool {
-    let protocols = [("icmp", "1"), ("tcp", "6"), ("udp", "17"), ("icmpv6", "58"), ("all", "-1")];
+    let protocols = [("icmp", "1"), ("tcp", "6"), ("udp", "17"), ("icmpv6", "58")];
     protocols.iter().any(|known| name.eq_ignore_ascii_case(known.0) && number == known.1)
 }
 
@@ -163,7 +170,7 @@ mod tests {
             ("2001:db8:0::/32", "2001:0db8::/32"),
             ("2024-01-01T01:00:00+01:00", "2024-01-01T00:00:00Z"),
             ("arn:aws:kms:eu:1:key/abc", "abc"),
-            (r#"{"a": ["x"], "b": 1.0}"#, r#"{"b":1,"a":"x"}"#),
+            (r#"{"a": ["x"], "b": 1.0}"#, r#"{"b":1,"a":["x"]}"#),
             ("aGVsbG8=", "hello"),
         ] {
             assert!(same(old, new), "{old} {new}");

@@ -10,7 +10,7 @@ use crate::diagnose::Context;
 use crate::knowledge::{Fact, FactKind};
 use crate::model::drift::NoiseKind;
 use crate::model::schema::Shape;
-use crate::model::{AttrPath, Change, Object, Step, Value};
+use crate::model::{AttrPath, Cause, Change, Object, Step, Value};
 
 pub struct Sifter<'a, 'w> {
     pub context: &'a Context<'w>,
@@ -110,9 +110,12 @@ impl Sifter<'_, '_> {
 
     /// The API spells it another way, and the provider sees nothing to put back.
     fn is_respelled(&self, Difference { path, before, after, .. }: &Difference) -> bool {
+        let quirk = || self.context.quirk(self.versions.address, path, |_| [*after, *before]);
+        let is_known =
+            || quirk().is_some_and(|(it, _)| it.cause == Cause::EquivalentValue && it.doubt.is_none());
         !before.is_empty()
             && !after.is_empty()
-            && spelling(before, after).is_some()
+            && (spelling(before, after).is_some() || is_known())
             && self.outlook.leaves_alone(path)
     }
 

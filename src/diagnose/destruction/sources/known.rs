@@ -1,7 +1,7 @@
 //! The source of a new value that the plan already knows.
 
-use super::clues::{is_part_of, noun_of};
-use super::{MOST_CANDIDATES, Sources, Verdict, unstable_call};
+use super::guess::is_part_of;
+use super::{Sources, Verdict, unstable_call};
 use crate::compare::{Difference, DifferenceKind, differences};
 use crate::model::plan::PlanForm;
 use crate::model::{Action, Address, AttrPath, Cause, Change, Confidence, Evidence, Mode, Proof, Value};
@@ -46,7 +46,7 @@ impl Sources<'_> {
                 });
                 verdict.map(|verdict| verdict.proven_by(Proof::Reference))
             })
-            .or_else(|| trace.has_dead_end.then(|| self.known_by_value(change, difference)).flatten())
+            .or_else(|| trace.has_dead_end.then(|| self.guess_known(change, difference)).flatten())
     }
 
     /// `sole`: nothing but this data source can have changed the value.
@@ -72,36 +72,5 @@ impl Sources<'_> {
         let evidence = Evidence::new(stored.place, format!("the state holds an earlier result of {address}"));
         (differs && (sole || now.is_some()))
             .then(|| Verdict { evidence: Some(evidence), ..verdict(Confidence::Certain) })
-    }
-
-    fn known_by_value(&self, change: &Change, difference: &Difference) -> Option<Verdict> {
-        let new = difference.after.as_str()?;
-        if let Some(holder) = self.values.returning(new).iter().min_by_key(|holder| holder.attribute != "id")
-        {
-            let place = self.context.workspace.data_source(holder.address)?.place;
-            let evidence = Evidence::new(
-                place,
-                format!("the new value is the `{}` that {} returned", holder.attribute, holder.address),
-            );
-            return Some(Verdict {
-                evidence: Some(evidence),
-                ..Verdict::new(
-                    Cause::DataChange,
-                    if holder.attribute == "id" { Confidence::Likely } else { Confidence::Possible },
-                )
-                .from(holder.address)
-            });
-        }
-        // Two resources may take one variable, so the argument must be named for the other's type too.
-        let named =
-            self.pending().by_noun.get(noun_of(difference.path.last_name()))?.iter().take(MOST_CANDIDATES);
-        let source = named.filter(|source| source.address.type_name() != change.address.type_name()).find(
-            |source| {
-                source.after.value().members().any(|(name, after)| {
-                    after == difference.after && source.before.value().member(name) == Some(difference.before)
-                })
-            },
-        )?;
-        Some(Verdict::new(Cause::UpstreamChange, Confidence::Possible).from(&source.address))
     }
 }
