@@ -1,8 +1,9 @@
 //! `api-error`: the API answered, and refused.
 
 use super::calls::{self, Calls};
-use super::classify::is_gateways_refusal;
+use super::classify::{Kind, is_gateways_refusal};
 use super::errors::RunError;
+use super::repeats::{Sighting, Sign};
 use super::subject::Subject;
 use crate::diagnose::Context;
 use crate::model::traffic::Exchange;
@@ -26,7 +27,7 @@ fn meaning(status: Option<u16>) -> (&'static str, &'static str) {
         ),
         Some(409 | 412 | 423) => (
             "the call conflicts with an object that exists, is in use or is being changed",
-            "import the object if it exists already; otherwise wait for, or remove, what holds it",
+            "wait for, or remove, what holds it; if it is an object of the same name, import that",
         ),
         Some(429) => (
             "the API is limiting the rate of calls",
@@ -50,6 +51,22 @@ pub fn explain(context: &Context, error: &RunError, status: Option<u16>, call: O
     error.subject.advise(context, finding, &error.text, Remedy::new(RemedyKind::Advice, advice))
 }
 
+/// The provider plans in place what only a new object can have.
+pub fn immutable(context: &Context, error: &RunError) -> Finding {
+    let why = "the message names something that cannot be changed on this object, and the provider does not plan \
+               a replacement for it, so the same change will fail again";
+    let keep = "to keep the object, write the value that it has";
+    let headline = Some(error.subject.headline("the change is refused"));
+    let finding = Finding { headline, ..error.finding(Cause::ApiError, why) };
+    let mut finding =
+        error.subject.advise(context, finding, &error.text, Remedy::new(RemedyKind::EditConfig, keep));
+    let address = error.subject.address.as_ref().map_or_else(|| "ADDRESS".into(), ToString::to_string);
+    let replace = RemedyKind::Command(vec!["plan".into(), format!("-replace={address}")]);
+    let replace = Remedy::new(replace, "to have the new value, replace the object");
+    finding.remedies.push(replace.hiding("this destroys it, with all that it holds"));
+    finding
+}
+
 /// A refusal that comes with no error text. `more` goes on after what the status means.
 pub fn of_status(context: &Context, subject: &Subject, status: Option<u16>, more: &str) -> Finding {
     let (why, advice) = meaning(status);
@@ -59,7 +76,7 @@ pub fn of_status(context: &Context, subject: &Subject, status: Option<u16>, more
 }
 
 /// Refusals that no error reports. Providers tolerate many, so they count only at the end of an excerpt.
-pub fn in_traffic(context: &Context, calls: &Calls, has_errors: bool) -> Vec<Finding> {
+pub fn in_traffic(context: &Context, calls: &Calls, has_errors: bool) -> Vec<Sighting> {
     let workspace = context.workspace;
     let is_excerpt = workspace.plan.is_none() && workspace.transcripts().all(|run| run.commands.is_empty());
     let last =
@@ -67,13 +84,11 @@ pub fn in_traffic(context: &Context, calls: &Calls, has_errors: bool) -> Vec<Fin
     let at_end = last.map(|call| {
         let subject = Subject::new(workspace, None, call.provider.as_deref(), None);
         let finding = of_status(context, &subject, call.status(), ", and the log ends without another try");
-        Finding {
-            confidence: Confidence::Possible,
-            evidence: calls::evidence(call).into_iter().collect(),
-            ..finding
-        }
+        let evidence = calls::evidence(call).into_iter().collect();
+        let finding = Finding { confidence: Confidence::Possible, evidence, ..finding };
+        (finding, Sign::Kind(Kind::Refusal(call.status())))
     });
-    at_end.into_iter().chain(recovered(calls)).collect()
+    at_end.into_iter().chain(recovered(calls).map(|finding| (finding, Sign::None))).collect()
 }
 
 fn recovered(calls: &Calls) -> Option<Finding> {

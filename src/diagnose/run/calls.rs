@@ -45,6 +45,7 @@ impl<'w> Calls<'w> {
             Some(Kind::Refusal(status)) => {
                 call.status() >= Some(400) && status.is_none_or(|s| call.status() == Some(s))
             }
+            Some(Kind::Taken | Kind::Immutable) => call.status() >= Some(400) && call.status() != Some(404),
             Some(Kind::NotTheApi) => {
                 call.response.as_ref().is_some_and(|r| r.is_html() || r.status == Some(404))
             }
@@ -82,6 +83,11 @@ impl<'w> Calls<'w> {
             call.status() == Some(status) && (provider.is_none() || call.provider == *provider)
         });
         refusals.next().filter(|_| refusals.next().is_none()).copied()
+    }
+
+    /// The calls whose URL's path ends in `segment`.
+    pub fn ending_in(&self, segment: &str) -> impl Iterator<Item = &'w Exchange> {
+        self.by_last_segment.get(segment).into_iter().flatten().copied()
     }
 
     /// The provider's requests that no response can belong to.

@@ -5,9 +5,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::connection::{self, Fault};
-use crate::model::transcript::Diagnostic;
+use super::errors::RunError;
+use super::exists;
+use super::stored_state::{self, Mismatch};
+use crate::model::transcript::{Diagnostic, Operation};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     Inconsistent,
     PluginGone,
@@ -17,6 +20,11 @@ pub enum Kind {
     NotTheApi,
     Undecodable,
     GaveUpWaiting,
+    /// The name of the object to create.
+    Taken,
+    UnreadableState(Mismatch),
+    /// A change in place of what cannot change.
+    Immutable,
 }
 
 /// How the summaries of errors begin that no provider's API has a part in. They can quote anything.
@@ -62,9 +70,18 @@ const NOT_THE_API: &[&str] = &[
     "text/html",
 ];
 
+const IMMUTABLE: &[&str] = &[
+    "is immutable",
+    "are immutable",
+    "immutable field",
+    "cannot be changed",
+    "can't be changed",
+    "cannot be updated after",
+    "cannot be modified after",
+];
+
 /// The names of statuses, and the usual words for them, for errors that give no number.
 const REFUSALS: &[(&str, Option<u16>)] = &[
-    ("unauthorizedoperation", Some(403)),
     ("unauthorized", Some(401)),
     ("unauthenticated", Some(401)),
     ("authentication fail", Some(401)),
@@ -121,18 +138,23 @@ pub fn is_cancellation(text: &str) -> bool {
     )
 }
 
-pub fn classify(diagnostic: &Diagnostic, text: &str) -> Option<Kind> {
-    let summary = &diagnostic.summary;
+pub fn classify(error: &RunError) -> Option<Kind> {
+    let summary = &error.diagnostic.summary;
     if summary.starts_with("Provider produced ") || summary.starts_with("Provider returned invalid") {
         return Some(Kind::Inconsistent);
     }
-    let text = &text.to_lowercase();
+    let text = &error.text.to_lowercase();
     if mentions(text, PLUGIN_GONE) {
         return Some(Kind::PluginGone);
     }
-    // The search for credentials tries a metadata service, whose failure is not the fault.
-    if mentions(text, &["no valid credential sources", "could not find default credentials"]) {
-        return None;
+    if let Some(mismatch) = stored_state::mismatch_in(text) {
+        return Some(Kind::UnreadableState(mismatch));
+    }
+    if exists::is_taken(error) {
+        return Some(Kind::Taken);
+    }
+    if mentions(text, IMMUTABLE) && error.subject.operation != Some(Operation::Create) {
+        return Some(Kind::Immutable);
     }
     let status = stated_status(text);
     let named = REFUSALS.iter().find(|(words, _)| text.contains(words)).map(|(_, status)| *status);
@@ -143,7 +165,7 @@ pub fn classify(diagnostic: &Diagnostic, text: &str) -> Option<Kind> {
     let by_status = || status.map(|status| Kind::Refusal(Some(status)));
     let gave_up = || text.contains("timeout while waiting for").then_some(Kind::GaveUpWaiting);
     by_status()
-        .or_else(|| is_undecodable(diagnostic, text).then_some(Kind::Undecodable))
+        .or_else(|| is_undecodable(error, text).then_some(Kind::Undecodable))
         .or_else(|| connection::fault_in(text).map(Kind::Connection))
         .or(named.map(Kind::Refusal))
         .or_else(gave_up)
@@ -154,10 +176,9 @@ pub fn is_gateways_refusal(status: Option<u16>) -> bool {
     matches!(status, Some(401 | 403 | 407 | 408 | 413 | 429 | 500 | 502..))
 }
 
-fn is_undecodable(diagnostic: &Diagnostic, text: &str) -> bool {
+fn is_undecodable(error: &RunError, text: &str) -> bool {
     // Providers decode the JSON in a user's arguments with the same library.
-    let at_argument = diagnostic.excerpt.as_ref().is_some_and(|excerpt| excerpt.code.contains(" = "));
-    let about_input = at_argument || mentions(text, &[" is invalid", "invalid json"]);
+    let about_input = error.is_at_argument() || mentions(text, &[" is invalid", "invalid json"]);
     !about_input
         && (mentions(text, UNDECODABLE) || (mentions(text, MALFORMED) && mentions(text, ABOUT_A_REPLY)))
 }
@@ -173,7 +194,7 @@ pub fn page_start(text: &str) -> Option<usize> {
     ["<!doctype html", "<html"].iter().filter_map(|tag| lower.find(tag)).min()
 }
 
-fn mentions(text: &str, phrases: &[&str]) -> bool {
+pub fn mentions(text: &str, phrases: &[&str]) -> bool {
     phrases.iter().any(|phrase| text.contains(phrase))
 }
 
@@ -185,18 +206,18 @@ mod tests {
     fn kind(text: &str) -> Option<Kind> {
         let (summary, detail) = (text.to_owned(), String::new());
         let place = InputId(0).whole();
-        classify(
-            &Diagnostic {
-                place,
-                is_error: true,
-                during: None,
-                summary,
-                detail,
-                address: None,
-                excerpt: None,
-            },
-            text,
-        )
+        let diagnostic = &Diagnostic {
+            place,
+            is_error: true,
+            during: None,
+            summary,
+            detail,
+            address: None,
+            excerpt: None,
+        };
+        let subject =
+            crate::diagnose::run::subject::Subject { address: None, provider: None, operation: None };
+        classify(&RunError { diagnostic, subject, text: text.into() })
     }
 
     #[test]

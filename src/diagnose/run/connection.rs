@@ -1,15 +1,16 @@
 //! `connection-failure`: a call that was reset, refused or timed out, or failed TLS or DNS.
 
 use super::errors::RunError;
-use super::subject::{arguments, point_at};
+use super::subject::{Caution, arguments, point_at};
 use crate::diagnose::Context;
+use crate::diagnose::destruction::deferral;
 use crate::eval::references::{Standing, reads};
 use crate::join::Workspace;
 use crate::model::config::Argument;
 use crate::model::{Action, Address, Cause, Confidence, Finding, Remedy, RemedyKind};
 use crate::support::english::listed;
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Fault {
     /// Go's words for it, in lower case.
     signs: &'static [&'static str],
@@ -117,65 +118,68 @@ pub fn fault_in(text: &str) -> Option<&'static Fault> {
 }
 
 pub fn explain(context: &Context, error: &RunError, fault: &Fault) -> Finding {
-    if let Some(finding) = unconfigured(context, error) {
-        return finding;
-    }
     let mut finding =
         Finding { confidence: Confidence::Certain, ..error.finding(Cause::ConnectionFailure, fault.why) };
     if let Some(argument) = error.subject.url_setting(context, &error.text).filter(|_| fault.advice.is_some())
     {
         point_at(&mut finding, argument, "the call went here");
     }
-    let advised = error.subject.advise(
-        context,
-        finding,
-        &error.text,
-        Remedy::new(RemedyKind::Advice, fault.advice.unwrap_or(RETRY)),
-    );
     // A connection that never opened created nothing.
     let opened = ["dial ", "x509", "handshake", "HTTPS client"].iter().all(|sign| !error.text.contains(sign));
-    if opened { error.subject.warn_of_orphan(advised) } else { advised }
+    let remedy = Remedy::new(RemedyKind::Advice, fault.advice.unwrap_or(RETRY));
+    error.subject.advise_with(context, finding, &error.text, remedy, opened.then_some(Caution::Orphan))
 }
 
-/// A provider whose endpoint is empty, or not known until apply, calls its default: localhost.
-fn unconfigured(context: &Context, error: &RunError) -> Option<Finding> {
+/// A provider whose endpoint is empty, or not known until apply, and that a pack knows the words of.
+pub fn unconfigured(context: &Context, error: &RunError) -> Option<Finding> {
     let workspace = context.workspace;
-    let defaults = ["http://localhost/", "127.0.0.1:80:", "[::1]:80:"];
-    let fell_back = defaults.iter().any(|default| error.text.contains(default));
-    if !fell_back || error.subject.url_setting(context, &error.text).is_some() {
+    let known = error.subject.known_failure(context, &error.text, |known| known.no_endpoint)?;
+    if error.subject.url_setting(context, &error.text).is_some() {
         return None;
     }
+    let effect = known.why.as_deref().unwrap_or_default();
     let apart = "or keep the two in separate root modules";
-    let (why, advice, argument) = match pending_setting(workspace, error) {
-        Some((argument, source)) => (
-            format!(
-                "the provider's `{}` comes from {source}, which this plan creates or replaces, so it is unknown and the provider fell back to localhost; the network is not at fault",
-                argument.name
-            ),
-            format!(
-                "if {source} should stay, undo what replaces it; otherwise apply it first with -target, {apart}"
-            ),
-            Some(argument),
-        ),
+    let edit = |advice| Remedy::new(RemedyKind::EditConfig, advice);
+    let setting = pending_setting(workspace, error);
+    let (why, remedy) = match &setting {
+        Some((argument, source)) => {
+            let (reason, remedy) = if source.is_managed() {
+                let advice = format!(
+                    "if {source} should stay, undo what replaces it; otherwise apply it first with -target, {apart}"
+                );
+                ("which this plan creates or replaces".to_owned(), edit(advice))
+            } else {
+                let (reason, remedy) = deferral::explain(context, source);
+                (format!("which cannot be read until apply: {reason}"), remedy)
+            };
+            let name = &argument.name;
+            let why = format!(
+                "the provider's `{name}` comes from {source}, {reason}. So {effect}; the network is not at fault"
+            );
+            (why, remedy)
+        }
         None => {
-            let replaced = workspace.changes().iter().filter(|change| change.action == Action::Replace);
-            let suspects = listed(replaced.map(|change| &change.address));
-            let hint =
-                if suspects.is_empty() { suspects } else { format!(" (this plan replaces {suspects})") };
-            (
-                format!(
-                    "the call went to localhost, where a provider goes if its endpoint is not set, or comes from a resource that is yet to be created or replaced{hint}"
-                ),
-                format!(
-                    "set the provider's endpoint; if it comes from another resource, stop that replacement or apply it first with -target, {apart}"
-                ),
-                None,
-            )
+            let having = |action| {
+                listed(workspace.changes().iter().filter(|it| it.action == action).map(|it| &it.address))
+            };
+            let suspects =
+                [("replaces", having(Action::Replace)), ("reads only at apply", having(Action::Read))];
+            let hints = suspects.iter().filter(|(_, names)| !names.is_empty());
+            let hint: String = hints.map(|(verb, names)| format!(". This plan {verb} {names}")).collect();
+            let why = format!(
+                "{effect}. Either it is not set, or it comes from a resource or data source that is not known until apply{hint}"
+            );
+            let advice = format!(
+                "{}. If it comes from a data source, take it straight from the resource; if from a resource, stop \
+                 that replacement or apply it first with -target, {apart}",
+                known.remedy
+            );
+            (why, edit(advice))
         }
     };
     let mut finding = error.finding(Cause::ConnectionFailure, why);
-    argument.into_iter().for_each(|argument| point_at(&mut finding, argument, "not known until apply"));
-    finding.remedies.push(Remedy::new(RemedyKind::EditConfig, advice));
+    setting.into_iter().for_each(|(argument, _)| point_at(&mut finding, argument, "not known until apply"));
+    finding.remedies.push(remedy);
     Some(finding)
 }
 

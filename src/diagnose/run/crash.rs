@@ -1,7 +1,8 @@
 //! `provider-crash`: a panic, or a plugin that went away without one.
 
 use super::errors::{RunError, quoted, unfinished};
-use super::subject::Subject;
+use super::repeats::{Sighting, Sign};
+use super::subject::{Caution, Subject};
 use crate::diagnose::Context;
 use crate::join::Workspace;
 use crate::model::traffic::plugin_name;
@@ -38,18 +39,19 @@ pub fn explain(context: &Context, error: &RunError) -> Finding {
         .evidence
         .extend(exit.map(|exit| Evidence::new(exit.place, format!("the plugin ended with `{}`", exit.text))));
     let advice = "look for a stack trace at the end of the output or in a TF_LOG=DEBUG log; if there is none, give the machine more memory or lower -parallelism";
-    subject.warn_of_orphan(subject.advise(
+    subject.advise_with(
         context,
         finding,
         &error.text,
         Remedy::new(RemedyKind::Advice, advice),
-    ))
+        Some(Caution::Orphan),
+    )
 }
 
 /// Panics that no error box goes with.
-pub fn unclaimed_panics(context: &Context, findings: &[Finding]) -> Vec<Finding> {
+pub fn unclaimed_panics(context: &Context, sightings: &[Sighting]) -> Vec<Sighting> {
     let workspace = context.workspace;
-    if findings.iter().any(|finding| finding.cause == Cause::ProviderCrash) {
+    if sightings.iter().any(|(finding, _)| finding.cause == Cause::ProviderCrash) {
         return Vec::new();
     }
     let mut found = Vec::new();
@@ -58,7 +60,8 @@ pub fn unclaimed_panics(context: &Context, findings: &[Finding]) -> Vec<Finding>
             let mut open = unfinished(transcript);
             open.retain(|event| event.place < panic.place && event.operation != Operation::Refresh);
             let address = if let [only] = open[..] { Some(only.address.clone()) } else { None };
-            found.push(of_panic(context, &Subject::new(workspace, address, provider_of(panic), None), panic));
+            let subject = Subject::new(workspace, address, provider_of(panic), None);
+            found.push((of_panic(context, &subject, panic), Sign::Quote(panic.message.clone())));
         }
     }
     found
@@ -91,10 +94,11 @@ fn of_panic(context: &Context, subject: &Subject, panic: &Panic) -> Finding {
     let functions = panic.frames.iter().map(|frame| frame.function.as_str());
     let text = std::iter::once(panic.message.as_str()).chain(functions).collect::<Vec<_>>().join("\n");
     let advice = "a panic is a bug in the provider: upgrade it, and if the newest release crashes too, report this trace to its maintainers";
-    subject.warn_of_orphan(subject.advise(
+    subject.advise_with(
         context,
         finding,
         &text,
         Remedy::new(RemedyKind::UpgradeProvider, advice),
-    ))
+        Some(Caution::Orphan),
+    )
 }

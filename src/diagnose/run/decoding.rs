@@ -1,6 +1,7 @@
 //! `response-type-mismatch`: a reply that the provider could not decode.
 
 use super::errors::RunError;
+use super::subject::Caution;
 use crate::diagnose::Context;
 use crate::model::finding::{Comparison, View};
 use crate::model::reply::ReplyContent;
@@ -40,7 +41,7 @@ pub fn explain(context: &Context, error: &RunError, call: Option<&Exchange>) -> 
         field.into_iter().for_each(|field| show_value(context, &mut finding, field, sent, call));
     }
     let remedy = Remedy::new(RemedyKind::UpgradeProvider, general);
-    error.subject.warn_of_orphan(error.subject.advise(context, finding, &error.text, remedy))
+    error.subject.advise_with(context, finding, &error.text, remedy, Some(Caution::Orphan))
 }
 
 fn show_value(context: &Context, finding: &mut Finding, field: &str, sent: &str, call: Option<&Exchange>) {

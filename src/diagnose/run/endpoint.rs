@@ -1,9 +1,10 @@
 //! `wrong-endpoint`: a web page, or an unknown route, where the API's answer should be.
 
 use super::calls::{self, Calls, segments};
-use super::classify::{is_gateways_refusal, page_start, stated_status};
+use super::classify::{Kind, is_gateways_refusal, page_start, stated_status};
 use super::errors::RunError;
-use super::subject::{Subject, point_at};
+use super::repeats::{Sighting, Sign};
+use super::subject::{Caution, Subject, point_at};
 use crate::diagnose::Context;
 use crate::join::Workspace;
 use crate::model::reply::ReplyContent;
@@ -22,18 +23,24 @@ pub fn explain(context: &Context, error: &RunError, call: Option<&Exchange>) -> 
         None => PAGE.into(),
     };
     let text = [error.text.clone(), call.and_then(calls::target).unwrap_or_default()].join(" ");
-    advise(context, &error.subject, error.finding(Cause::WrongEndpoint, why), &text)
+    advise(context, &error.subject, error.finding(Cause::WrongEndpoint, why), &text, None)
 }
 
 /// `text` holds whatever shows the URL that was called.
-fn advise(context: &Context, subject: &Subject, mut finding: Finding, text: &str) -> Finding {
+fn advise(
+    context: &Context,
+    subject: &Subject,
+    mut finding: Finding,
+    text: &str,
+    caution: Option<Caution>,
+) -> Finding {
     let setting = subject.url_setting(context, text);
     setting.into_iter().for_each(|argument| point_at(&mut finding, argument, "the call went here"));
     let name = setting.map_or_else(|| "endpoint".to_owned(), |argument| format!("`{}`", argument.name));
     let advice = format!(
         "point the provider's {name} at the API itself: check its port and its path, and that no proxy or login page answers for it"
     );
-    subject.advise(context, finding, text, Remedy::new(RemedyKind::EditConfig, advice))
+    subject.advise_with(context, finding, text, Remedy::new(RemedyKind::EditConfig, advice), caution)
 }
 
 fn title(page: &str) -> Option<&str> {
@@ -45,8 +52,9 @@ fn title(page: &str) -> Option<&str> {
 }
 
 /// The pages in logs and saved replies, which may have caused no error at all.
-pub fn pages(context: &Context, calls: &Calls) -> Vec<Finding> {
-    let mut findings = misread_as_deleted(context, calls);
+pub fn pages(context: &Context, calls: &Calls) -> Vec<Sighting> {
+    let mut findings: Vec<_> =
+        misread_as_deleted(context, calls).into_iter().map(|it| (it, Sign::None)).collect();
     for reply in &context.workspace.replies {
         let ReplyContent::Html { title, text } = &reply.content else { continue };
         let words = [title.as_deref().unwrap_or_default(), text].join(" ");
@@ -56,14 +64,11 @@ pub fn pages(context: &Context, calls: &Calls) -> Vec<Finding> {
             title.as_deref().unwrap_or(text).split_whitespace().take(24).collect::<Vec<_>>().join(" ");
         let evidence = vec![Evidence::new(reply.input.whole(), format!("the page reads: {shown}"))];
         findings.push(if is_gateways_refusal(status) {
-            Finding { evidence, ..super::api_error::of_status(context, &subject, status, "") }
+            let finding = Finding { evidence, ..super::api_error::of_status(context, &subject, status, "") };
+            (finding, Sign::Kind(Kind::Refusal(status)))
         } else {
-            advise(
-                context,
-                &subject,
-                Finding { evidence, ..subject.finding(Cause::WrongEndpoint, PAGE) },
-                &words,
-            )
+            let finding = Finding { evidence, ..subject.finding(Cause::WrongEndpoint, PAGE) };
+            (advise(context, &subject, finding, &words, None), Sign::None)
         });
     }
     findings
@@ -94,13 +99,12 @@ fn misread_as_deleted(context: &Context, calls: &Calls) -> Vec<Finding> {
         if !is_paired {
             finding.confidence = Confidence::Possible;
         }
-        let mut finding = advise(context, &subject, finding, &calls::target(call).unwrap_or_default());
-        if let (Some(_), Some(remedy)) = (planned, finding.remedies.first_mut()) {
-            remedy.advice.insert_str(0, "do not apply this plan; ");
+        if planned.is_some() {
             finding.headline =
                 Some("will be created a second time: its refresh did not reach the API".into());
         }
-        Some(finding)
+        let target = calls::target(call).unwrap_or_default();
+        Some(advise(context, &subject, finding, &target, planned.map(|_| Caution::DoNotApply)))
     };
     misdirected.into_iter().filter_map(explain).collect()
 }

@@ -19,6 +19,11 @@ impl RunError<'_> {
         Finding { evidence, ..self.subject.finding(cause, why) }
     }
 
+    /// Whether it points at one argument, and not at the resource.
+    pub fn is_at_argument(&self) -> bool {
+        self.diagnostic.excerpt.as_ref().is_some_and(|excerpt| excerpt.code.contains(" = "))
+    }
+
     pub fn command_name(&self) -> &'static str {
         match self.diagnostic.during {
             Some(CommandKind::Plan) => "plan",
@@ -65,6 +70,8 @@ fn named_in(text: &str) -> Option<Address> {
         "When expanding the plan for ",
         "an invalid value for ",
         "an unknown value for ",
+        "The current state of ",
+        "Error decoding \"",
     ]
     .iter()
     .find_map(|lead| Some(Address::parse_prefix(text.split_once(lead)?.1)?.0))

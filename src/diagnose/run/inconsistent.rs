@@ -1,7 +1,7 @@
 //! `inconsistent-result`: Terraform rejected what the provider returned.
 
 use super::errors::RunError;
-use crate::diagnose::Context;
+use crate::diagnose::{Context, units};
 use crate::model::address::unquote;
 use crate::model::finding::{Comparison, View};
 use crate::model::{AttrPath, Cause, Confidence, Evidence, Finding, Remedy, RemedyKind, Value};
@@ -16,7 +16,7 @@ pub fn explain(context: &Context, error: &RunError) -> Finding {
     let summary = &error.diagnostic.summary;
     let upgrade = Remedy::new(RemedyKind::UpgradeProvider, UPGRADE);
     let (why, remedy) = if error.text.contains("was present, but now absent") && path.is_empty() {
-        let advice = "look whether the object exists, and import it if so: the API may show new objects only after a delay";
+        let advice = "check whether the object exists, and import it if so: the API may show new objects only after a delay";
         (
             "the provider created the object and then could not find it, so it is not in the state".into(),
             Remedy::new(RemedyKind::Advice, advice),
@@ -27,12 +27,12 @@ pub fn explain(context: &Context, error: &RunError) -> Finding {
             format!("{what} came out differently when the provider planned it again during the apply"),
             Remedy::new(RemedyKind::Advice, advice),
         )
-    } else if let Some((_, returned)) = values.as_ref().filter(|(planned, _)| !planned.is_null()) {
+    } else if let Some((planned, returned)) = values.as_ref().filter(|(planned, _)| !planned.is_null()) {
         (
             format!(
                 "the provider planned one value for {what}, and the API stored another; the change itself was made"
             ),
-            write_as_stored(context, error, &path, returned),
+            write_as_stored(context, error, &path, planned, returned),
         )
     } else {
         (format!("what the provider returned for {what} is not what its plan or schema allows"), upgrade)
@@ -49,7 +49,13 @@ pub fn explain(context: &Context, error: &RunError) -> Finding {
     error.subject.advise(context, finding, &error.text, remedy)
 }
 
-fn write_as_stored(context: &Context, error: &RunError, path: &AttrPath, returned: &Value) -> Remedy {
+fn write_as_stored(
+    context: &Context,
+    error: &RunError,
+    path: &AttrPath,
+    planned: &Value,
+    returned: &Value,
+) -> Remedy {
     let declared = error.subject.address.as_ref().and_then(|address| context.workspace.declaration(address));
     if returned.is_null() {
         return Remedy::new(
@@ -57,10 +63,15 @@ fn write_as_stored(context: &Context, error: &RunError, path: &AttrPath, returne
             format!("the API dropped the value: leave the argument out; or else {UPGRADE}"),
         );
     }
-    let kind = match declared.and_then(|resource| resource.block.body.setting(path)) {
-        Some(_) => RemedyKind::SetArguments(vec![(path.clone(), returned.clone())]),
-        None => RemedyKind::EditConfig,
-    };
+    let unit = error.subject.address.as_ref().and_then(|address| units::beside(context, address, path));
+    if units::is_scaled(returned, planned) && (unit.is_some() || declared.is_none()) {
+        return units::remedy(path, unit.as_ref());
+    }
+    let kind =
+        match declared.filter(|_| unit.is_none()).and_then(|resource| resource.block.body.setting(path)) {
+            Some(_) => RemedyKind::SetArguments(vec![(path.clone(), returned.clone())]),
+            None => RemedyKind::EditConfig,
+        };
     Remedy::new(
         kind,
         "write the value in the configuration as the API returns it; if the failed create left the object tainted, untaint it to keep it",
@@ -99,7 +110,11 @@ fn cty_value(text: &str) -> Option<(Value, &str)> {
     if let Some(rest) =
         text.strip_prefix("cty.NumberIntVal(").or_else(|| text.strip_prefix("cty.NumberFloatVal("))
     {
-        return rest.split_once(')').map(|(number, rest)| (Value::Number(number.into()), rest));
+        let (number, rest) = rest.split_once(')')?;
+        // A large whole number is printed as `4.294967296e+10`.
+        let plain =
+            number.parse::<f64>().ok().filter(|it| number.contains("e+") && it.abs() < 2_f64.powi(53));
+        return Some((Value::Number(plain.map_or_else(|| number.into(), |it| it.to_string())), rest));
     }
     let words = [("null", Value::Null), ("cty.True", Value::Bool(true)), ("cty.False", Value::Bool(false))];
     words.into_iter().find_map(|(word, value)| Some((value, text.strip_prefix(word)?)))

@@ -6,7 +6,7 @@
 use super::calls::{self, Calls};
 use super::classify::is_cancellation;
 use super::errors::{RunError, quoted, unfinished};
-use super::subject::Subject;
+use super::subject::{Caution, Subject};
 use crate::diagnose::Context;
 use crate::join::Workspace;
 use crate::model::traffic::{Exchange, Remark};
@@ -179,14 +179,18 @@ fn stalled(
         .evidence
         .extend(activity.unanswered.iter().rev().take(3).filter_map(|call| calls::evidence(call)));
     let last_words = activity.last_words.filter(|_| activity.unanswered.is_empty());
-    finding.evidence.extend(
-        last_words.map(|last| {
-            Evidence::new(last.place, format!("the provider's last words: {}", quoted(&last.text)))
-        }),
-    );
-    let advice = "look on the platform whether the operation is making progress; if not, interrupt Terraform once, so that it saves the state, and set a timeout on the provider or the resource";
+    finding.evidence.extend(last_words.map(|last| {
+        Evidence::new(last.place, format!("the provider's last log line: {}", quoted(&last.text)))
+    }));
+    let advice = "check on the platform whether the operation is making progress; if not, interrupt Terraform once, so that it saves the state, and set a timeout on the provider or the resource";
     let text = last_words.map_or("", |last| &last.text);
-    subject.warn_of_orphan(subject.advise(context, finding, text, Remedy::new(RemedyKind::Advice, advice)))
+    subject.advise_with(
+        context,
+        finding,
+        text,
+        Remedy::new(RemedyKind::Advice, advice),
+        Some(Caution::Orphan),
+    )
 }
 
 fn duration(seconds: u64) -> String {

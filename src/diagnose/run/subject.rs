@@ -1,6 +1,5 @@
 //! Who a fault happened to: the resource, what was being done to it, and its provider's settings and pack.
 
-use super::errors::RunError;
 use crate::diagnose::Context;
 use crate::join::Workspace;
 use crate::knowledge::failures::Failure;
@@ -13,6 +12,14 @@ pub struct Subject {
     /// The provider's short name.
     pub provider: Option<String>,
     pub operation: Option<Operation>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Caution {
+    /// The fault may have come after the API accepted a create.
+    Orphan,
+    /// The plan rests on the fault.
+    DoNotApply,
 }
 
 impl Subject {
@@ -60,23 +67,38 @@ impl Subject {
             Cause::ResponseTypeMismatch => "the provider cannot decode a reply",
             Cause::ProviderCrash => "the provider crashed",
             Cause::StalledOperation => "the operation did not finish",
-            _ => "the provider contradicts its own plan",
+            Cause::InconsistentResult => "the provider contradicts its own plan",
+            Cause::AlreadyExists => "the name is taken",
+            Cause::ProviderUpgrade => "the provider cannot read the state",
+            _ => "the provider reports an error",
         };
-        let headline = match (&self.address, self.participle()) {
-            (None, _) => what.to_owned(),
-            (Some(_), Some(done)) if cause != Cause::InconsistentResult => {
-                format!("could not be {done}: {what}")
-            }
-            (Some(_), _) => format!("failed: {what}"),
+        // With these two, the operation itself has gone through, or has not begun.
+        let headline = match (cause, &self.address) {
+            (Cause::InconsistentResult | Cause::ProviderUpgrade, Some(_)) => format!("failed: {what}"),
+            _ => self.headline(what),
         };
         Finding { headline: Some(headline), ..Finding::new(self.address.as_ref(), cause, why) }
+    }
+
+    pub fn headline(&self, what: &str) -> String {
+        match (&self.address, self.participle()) {
+            (None, _) => what.to_owned(),
+            (Some(_), Some(done)) => format!("could not be {done}: {what}"),
+            (Some(_), None) => format!("failed: {what}"),
+        }
     }
 
     pub fn version(&self, workspace: &Workspace) -> Option<Version> {
         workspace.version_of_provider(self.provider.as_deref()?)
     }
 
-    fn failures<'w>(&self, context: &Context<'w>, text: &str) -> Vec<&'w Failure> {
+    /// The first of the packs' failures that is `wanted`, and fits an error with this `text`.
+    pub fn known_failure<'w>(
+        &self,
+        context: &Context<'w>,
+        text: &str,
+        wanted: impl Fn(&Failure) -> bool,
+    ) -> Option<&'w Failure> {
         let mut packs = match &self.address {
             Some(address) => {
                 context.knowledge.packs_for_type(address.type_name(), context.workspace.provider(address))
@@ -87,33 +109,49 @@ impl Subject {
         if packs.is_empty() {
             packs.extend(self.provider.iter().flat_map(|name| context.knowledge.packs_for_provider(name)));
         }
-        let (text, version) = (text.to_lowercase(), self.version(context.workspace));
+        let version = self.version(context.workspace);
         let type_name = self.address.as_ref().map(Address::type_name);
         let failures = packs.into_iter().flat_map(|pack| &pack.failures);
+        let failures = failures.chain(context.knowledge.shared_failures());
         let blocks = self.provider_blocks(context.workspace);
         let is_set = |name: &String| blocks.iter().any(|(_, block)| block.body.argument(name).is_some());
-        let fitting = failures.filter(|failure| failure.fits(&text, type_name, version));
-        fitting.filter(|failure| !failure.unless_set.as_ref().is_some_and(is_set)).collect()
+        let mut fitting =
+            failures.filter(|failure| wanted(failure) && failure.fits(text, type_name, version));
+        fitting.find(|failure| !failure.unless_set.as_ref().is_some_and(is_set))
     }
 
     /// Adds what to do: what the pack says of a failure with this `text`, or else `general`.
-    pub fn advise(&self, context: &Context, mut finding: Finding, text: &str, general: Remedy) -> Finding {
-        let known = self.failures(context, text).into_iter().find(|failure| failure.cause == finding.cause);
+    pub fn advise(&self, context: &Context, finding: Finding, text: &str, general: Remedy) -> Finding {
+        self.advise_with(context, finding, text, general, None)
+    }
+
+    /// The same, where one of these faults needs a word of `caution` whatever the remedy.
+    pub fn advise_with(
+        &self,
+        context: &Context,
+        mut finding: Finding,
+        text: &str,
+        general: Remedy,
+        caution: Option<Caution>,
+    ) -> Finding {
+        let known = self.known_failure(context, text, |it| it.cause == finding.cause && !it.no_endpoint);
         let remedy = known.map_or(general, |failure| self.apply(context.workspace, failure, &mut finding));
-        finding.remedies.push(remedy);
+        let advice = match caution {
+            Some(Caution::Orphan) if self.operation == Some(Operation::Create) => format!(
+                "{}. Before the next apply, check whether the object exists outside the state, and import or delete it if so",
+                remedy.advice
+            ),
+            Some(Caution::DoNotApply) => format!("do not apply this plan; {}", remedy.advice),
+            _ => remedy.advice,
+        };
+        finding.remedies.push(Remedy { advice, ..remedy });
         finding
     }
 
-    /// For a fault that may have come after the API accepted a create.
-    pub fn warn_of_orphan(&self, mut finding: Finding) -> Finding {
-        if let (Some(Operation::Create), Some(remedy)) = (self.operation, finding.remedies.first_mut()) {
-            remedy.advice += ". Before the next apply, look whether the object exists outside the state, and import or delete it if so";
-        }
-        finding
-    }
-
-    fn apply(&self, workspace: &Workspace, failure: &Failure, finding: &mut Finding) -> Remedy {
-        finding.why.extend(failure.why.iter().flat_map(|why| ["; ", why]));
+    /// Gives the finding the pack's reason and place, and returns the pack's remedy.
+    pub fn apply(&self, workspace: &Workspace, failure: &Failure, finding: &mut Finding) -> Remedy {
+        let separator = if finding.why.is_empty() { "" } else { "; " };
+        finding.why.extend(failure.why.iter().flat_map(|why| [separator, why]));
         let Some(setting) = &failure.setting else {
             return Remedy::new(
                 if failure.upgrade { RemedyKind::UpgradeProvider } else { RemedyKind::Advice },
@@ -130,16 +168,6 @@ impl Subject {
             }
         }
         Remedy::new(RemedyKind::EditConfig, &failure.remedy)
-    }
-
-    /// An error that no general wording fits, and that a pack recognises.
-    pub fn known_only_to_pack(&self, context: &Context, error: &RunError) -> Option<Finding> {
-        let failure =
-            self.failures(context, &error.text).into_iter().find(|failure| !failure.contains.is_empty())?;
-        let mut finding = error.finding(failure.cause, "this is a known failure of the provider");
-        let remedy = self.apply(context.workspace, failure, &mut finding);
-        finding.remedies.push(remedy);
-        Some(finding)
     }
 
     /// The root module's `provider` blocks that may serve it.
