@@ -93,7 +93,7 @@ impl LazyPack {
 }
 
 fn texts() -> impl Iterator<Item = &'static str> {
-    [FACTS, COSTS, api::EMBEDDED, failures::EMBEDDED].into_iter().flatten().copied()
+    [FACTS, COSTS, api::EMBEDDED, failures::EMBEDDED, super::quirks::EMBEDDED].into_iter().flatten().copied()
 }
 
 /// The packs of a known source. Failing that, those whose prefix fits the type best, since two

@@ -27,6 +27,10 @@ pub struct Pack {
     pub api: Vec<ApiMapping>,
     #[serde(default)]
     pub failures: Vec<Failure>,
+    #[serde(default)]
+    pub quirks: Vec<super::quirks::Quirk>,
+    #[serde(default)]
+    pub import_ids: Vec<super::import_ids::ImportId>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

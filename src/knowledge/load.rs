@@ -66,6 +66,12 @@ fn check(pack: &Pack) -> anyhow::Result<()> {
     for (index, failure) in pack.failures.iter().enumerate() {
         failure.check().with_context(|| format!("failure {}", index + 1))?;
     }
+    for (index, quirk) in pack.quirks.iter().enumerate() {
+        quirk.check().with_context(|| format!("quirk {}", index + 1))?;
+    }
+    for (index, import_id) in pack.import_ids.iter().enumerate() {
+        import_id.check().with_context(|| format!("import id {}", index + 1))?;
+    }
     pack.api.iter().try_for_each(|mapping| mapping.check().map_err(anyhow::Error::msg))
 }
 

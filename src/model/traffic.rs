@@ -18,6 +18,7 @@ pub struct Log {
     pub last_words: Vec<Remark>,
     /// Plugins that ended with an error, which is the remark's text: `signal: killed`.
     pub bad_exits: Vec<Remark>,
+    pub denials: Vec<Denial>,
     /// Where Terraform says that planning failed.
     pub plan_failed: Option<Place>,
     /// No provider speaks after the last plugin exits, so the log is not cut off in the middle of a run.
@@ -35,6 +36,17 @@ pub struct Remark {
     pub text: String,
     /// How long the log goes on after it.
     pub seconds_to_end: u64,
+}
+
+/// A line in which a provider says that it was not allowed to do something.
+#[derive(Clone, Debug)]
+pub struct Denial {
+    pub place: Place,
+    /// The provider's short name.
+    pub provider: String,
+    /// The resource type, where the line is marked as part of a refresh.
+    pub refreshed_type: Option<String>,
+    pub text: String,
 }
 
 /// One HTTP call. Either half is missing where it was not logged or cannot be paired with certainty.

@@ -220,6 +220,7 @@ impl Collector<'_> {
                 dumps: _,
                 last_words,
                 bad_exits,
+                denials,
                 input: _,
                 plan_failed: _,
                 ended: _,
@@ -227,6 +228,7 @@ impl Collector<'_> {
             } = log;
             self.transcript(transcript);
             secrets.iter().for_each(|secret| self.secrets.add(secret));
+            denials.iter().for_each(|denial| self.secrets.add_inside(&denial.text));
             last_words.iter().chain(bad_exits).for_each(|remark| self.secrets.add_inside(&remark.text));
         }
         for SavedReply { content, input: _, status: _ } in replies {

@@ -7,7 +7,7 @@ fn a_damaged_box_is_read_as_a_whole_one() {
     for name in ["read-box-first-bar-lost", "read-box-with-ascii-bars"] {
         run_fault(name, "paste.txt")
             .ends(0, "[inconsistent-result]: libvirt_volume.scratch")
-            .says("4.294967296e+10");
+            .says("42949672960");
     }
 }
 
