@@ -23,8 +23,28 @@ inputs:
   config:
     description: The settings file. By default the nearest tfsleuth.toml
     default: ""
+  var-file:
+    description: The variable files that the plan was made with, one on each line
+    default: ""
+  base:
+    description: >-
+      The configuration before this change. auto fetches the pull request's base, none uses none, and
+      anything else is a git revision or a folder that is there already
+    default: auto
+  comment:
+    description: Whether to keep the report in one comment on the pull request (true or false)
+    default: "false"
+  comment-key:
+    description: Gates with different keys keep different comments. By default the workflow, job, folder and plan
+    default: ""
+  token:
+    description: The token that fetches the base and writes the comment
+    default: ${{ github.token }}
   program:
-    description: A tfsleuth that is already installed. By default it is built from this action's source
+    description: A tfsleuth that is already installed. By default the release of this action's version is downloaded
+    default: ""
+  releases:
+    description: The URL under which vX.Y.Z/SHA256SUMS and the archives lie. By default the releases of this action's repository
     default: ""
 
 outputs:
@@ -40,19 +60,74 @@ outputs:
   json:
     description: The path of the JSON report. Empty where no report was made
     value: ${{ steps.check.outputs.json }}
+  html:
+    description: The path of the HTML report. Empty where no report was made
+    value: ${{ steps.check.outputs.html }}
 
+# Inputs can hold a pull request's text, so they reach the scripts only as variables.
 runs:
   using: composite
   steps:
+    - id: install
+      shell: bash
+      env:
+        INPUT_PROGRAM: ${{ inputs.program }}
+        INPUT_RELEASES: ${{ inputs.releases }}
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+      run: bash "$GITHUB_ACTION_PATH/action/install"
+
+    - if: steps.install.outputs.build != ''
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ steps.install.outputs.build }}
+        key: ${{ steps.install.outputs.key }}
+    - id: build
+      if: steps.install.outputs.build != ''
+      shell: bash
+      env:
+        BUILD: ${{ steps.install.outputs.build }}
+        PROGRAM: ${{ steps.install.outputs.program }}
+      run: bash "$GITHUB_ACTION_PATH/action/build"
+    # Saved now, since a job whose gate fails would save nothing at its end.
+    - if: steps.build.outputs.built == 'true'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ steps.install.outputs.build }}
+        key: ${{ steps.install.outputs.key }}
+
+    - id: base
+      if: inputs.base == 'auto' && (github.base_ref || github.event.merge_group.base_sha)
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        # The branch, since the event's base.sha can be older than the merge that is checked out.
+        TARGET: ${{ github.base_ref || github.event.merge_group.base_sha }}
+        INPUT_TOKEN: ${{ inputs.token }}
+      run: bash "$GITHUB_ACTION_PATH/action/base"
+
     - id: check
       shell: bash
       working-directory: ${{ inputs.working-directory }}
-      # Inputs can hold a pull request's text, so they reach the script only as variables.
       env:
+        PROGRAM: ${{ steps.install.outputs.program }}
+        MERGE_BASE: ${{ steps.base.outputs.commit }}
         INPUT_PLAN: ${{ inputs.plan }}
         INPUT_ALLOW: ${{ inputs.allow }}
         INPUT_ALLOW_PARTIAL: ${{ inputs.allow-partial }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_CONFIG: ${{ inputs.config }}
-        INPUT_PROGRAM: ${{ inputs.program }}
-      run: bash "$GITHUB_ACTION_PATH/.ci/action"
+        INPUT_VAR_FILE: ${{ inputs.var-file }}
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_COMMENT: ${{ inputs.comment }}
+      run: bash "$GITHUB_ACTION_PATH/action/check"
+
+    - if: ${{ !cancelled() && inputs.comment == 'true' && github.event.pull_request.number }}
+      shell: bash
+      env:
+        NUMBER: ${{ github.event.pull_request.number }}
+        REPORT: ${{ steps.check.outputs.markdown }}
+        INPUT_TOKEN: ${{ inputs.token }}
+        INPUT_COMMENT_KEY: ${{ inputs.comment-key }}
+        INPUT_PLAN: ${{ inputs.plan }}
+        INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
+      run: bash "$GITHUB_ACTION_PATH/action/comment"

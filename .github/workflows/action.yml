@@ -2,7 +2,7 @@ name: Action
 
 on:
   pull_request:
-    paths: [action.yml, .ci/action, .github/workflows/action.yml]
+    paths: [action.yml, "action/*", .github/workflows/action.yml]
   workflow_dispatch:
 
 permissions:
