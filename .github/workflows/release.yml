@@ -39,28 +39,17 @@ jobs:
       TARGET: ${{ matrix.target }}
     steps:
       - uses: actions/checkout@v5
-      - name: Build
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - name: Build the wheel and the archive, and try both
+        env:
+          RUSTUP_TOOLCHAIN: stable
         run: |
           rustup toolchain install stable --profile minimal --target "$TARGET"
-          cargo +stable build --release --locked --target "$TARGET"
-      - name: Try it, and pack it
-        run: |
-          name=tfsleuth-$GITHUB_REF_NAME-$TARGET
-          binary=target/$TARGET/release/tfsleuth
-          if [[ $RUNNER_OS == Windows ]]; then binary+=.exe; fi
-          "$binary" testdata/proxmox-import-lost-blocks/plan.json | grep 'import-gap'
-          mkdir -p "$name/completions" dist
-          cp "$binary" README.md LICENSE-MIT LICENSE-APACHE "$name"
-          cp -R docs "$name"
-          "$binary" man >"$name/tfsleuth.1"
-          for shell in bash zsh fish powershell; do
-            "$binary" completions "$shell" >"$name/completions/tfsleuth.$shell"
-          done
-          if [[ $RUNNER_OS == Windows ]]; then
-            7z a "dist/$name.zip" "$name"
-          else
-            tar -czf "dist/$name.tar.gz" "$name"
-          fi
+          pip install --constraint .ci/requirements.txt maturin
+          .ci/pack dist dist "$TARGET"
+          .ci/try-packages dist
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
@@ -75,10 +64,11 @@ jobs:
       - uses: actions/download-artifact@v4
         with:
           merge-multiple: true
-      - name: Draft the release
+      # Not a draft: the action cannot download one.
+      - name: Publish the release
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
           sha256sum tfsleuth-* >SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --draft --verify-tag --generate-notes \
+          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --verify-tag --generate-notes \
             tfsleuth-* SHA256SUMS
