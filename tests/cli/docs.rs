@@ -12,7 +12,7 @@ fn pages() -> Vec<(PathBuf, String)> {
     let manual = std::fs::read_dir(root().join("docs")).expect("docs/").flatten().map(|entry| entry.path());
     let paths = manual
         .filter(|path| path.extension().is_some_and(|end| end == "md"))
-        .chain([root().join("README.md")]);
+        .chain(["README.md", "CONTRIBUTING.md"].map(|name| root().join(name)));
     paths.map(|path| (path.clone(), std::fs::read_to_string(path).expect("a page is UTF-8"))).collect()
 }
 
@@ -70,12 +70,56 @@ fn console_examples_print_what_they_show() {
     assert!(ran > 0 && wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
-#[test]
-fn links_lead_somewhere() {
-    for (path, text) in pages() {
-        let targets = text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
-        for target in targets.filter(|target| !target.is_empty() && !target.contains("://")) {
-            assert!(path.with_file_name(target).exists(), "{}: {target}", path.display());
-        }
+/// The lines outside fenced blocks.
+fn prose(page: &str) -> impl Iterator<Item = &str> {
+    let mut is_fenced = false;
+    page.lines().filter(move |line| {
+        is_fenced ^= line.trim_start().starts_with("```");
+        !is_fenced
+    })
+}
+
+/// The anchors that GitHub gives a page's headings.
+fn anchors(page: &str) -> Vec<String> {
+    let mut anchors = Vec::new();
+    for heading in
+        prose(page).filter_map(|line| line.strip_prefix('#')?.trim_start_matches('#').strip_prefix(' '))
+    {
+        let kept = heading.trim().chars().filter(|c| c.is_alphanumeric() || matches!(c, ' ' | '-' | '_'));
+        let plain = kept.collect::<String>().to_lowercase().replace(' ', "-");
+        let mut choices = [plain.clone()].into_iter().chain((1..).map(|count| format!("{plain}-{count}")));
+        anchors.extend(choices.find(|choice| !anchors.contains(choice)));
     }
+    anchors
+}
+
+/// The links of the page at `path` that lead to no file, or to no heading of it.
+fn broken_links<'p>(path: &Path, page: &'p str) -> Vec<&'p str> {
+    let links =
+        prose(page).flat_map(|line| line.split("](").skip(1)).filter_map(|rest| rest.split(')').next());
+    let leads_somewhere = |link: &str| match link.split_once('#') {
+        None => path.with_file_name(link).exists(),
+        Some(("", anchor)) => anchors(page).contains(&anchor.into()),
+        Some((file, anchor)) => std::fs::read_to_string(path.with_file_name(file))
+            .is_ok_and(|other| anchors(&other).contains(&anchor.into())),
+    };
+    links.filter(|link| !link.contains("://") && !leads_somewhere(link)).collect()
+}
+
+#[test]
+fn links_lead_to_a_file_and_a_heading() {
+    let broken = pages().into_iter().flat_map(|(path, page)| {
+        broken_links(&path, &page)
+            .iter()
+            .map(|link| format!("{}: {link}", path.display()))
+            .collect::<Vec<_>>()
+    });
+    assert_eq!(broken.collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn a_link_to_a_missing_heading_is_broken() {
+    let page = "# The `--base` flag?\n## Twice\n## Twice\n```sh\n# comment\n```\n\
+        [a](#the---base-flag) [b](#twice-1) [c](causes.md#import-gap) [d](#comment) [e](causes.md#no) [f](no.md)";
+    assert_eq!(broken_links(&root().join("docs/page.md"), page), ["#comment", "causes.md#no", "no.md"]);
 }
