@@ -30,7 +30,7 @@ const explained = (plan) => report(folderWith({ "plan.json": plan }), "explain",
 test("10,000 unlike problems", async (t) => {
   const url = explained(plan(times(10_000, (n) => replaced(`example_t${n}`, "a", `old-${n}`, `new-${n}`))));
   const page = await timed(t, "open", () => open(t, url));
-  assert.equal(await page.getByRole("status").innerText(), "10000 listed, the first 100 shown");
+  assert.equal(await page.getByRole("status").innerText(), "10000 problems, the first 100 shown");
   assert.ok((await page.locator("*").count()) < 10_000, "only the first problems are built");
   await page.locator("#problem-100 > summary").press("j");
   assert.equal(await page.locator("#problem-101 > summary:focus").count(), 1);

@@ -39,7 +39,7 @@ test("search keeps what has every word, opens it and marks the words", async (t)
 
   await page.getByRole("searchbox").fill("no such words");
   assert.deepEqual(await causes(page), []);
-  assert.match(await page.getByRole("status").innerText(), /^None of \d+ match/);
+  assert.match(await page.getByRole("status").innerText(), /^Nothing for “no such words”$/);
   await page.getByRole("button", { name: "Clear filters" }).click();
   assert.deepEqual(await causes(page), CAUSES);
 });
@@ -80,10 +80,10 @@ test("drift tells new from known, and a broken workspace from a clean one", asyn
     "torn/main.tf": ROOT,
   });
   const page = await open(t, report(folder, "drift", "--recursive", ".", "--baseline", baseline));
-  assert.deepEqual(await shown(page, "workspace"), ["torn", "live", "live"]);
+  assert.deepEqual(await shown(page, "workspace"), ["live", "torn", "live"]);
   assert.deepEqual(await shown(page, "status"), ["new", "new", "unchanged"]);
   assert.match(await page.locator("header.error").innerText(), /Broken workspaces\s+torn/);
-  assert.deepEqual(await page.locator("table", { hasText: "By workspace" }).locator("tbody th").allInnerTexts(), ["torn broken", "live", "clean"]);
+  assert.deepEqual(await page.locator("table", { hasText: "By workspace" }).locator("tbody th").allInnerTexts(), ["live drift", "torn broken", "clean"]);
   await page.getByRole("link", { name: "new" }).click();
   assert.deepEqual(await page.locator("h2 .address").allInnerTexts(), ["example_disk.fresh"]);
   await page.getByText("Resolved since").click();

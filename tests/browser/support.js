@@ -68,7 +68,9 @@ export const shown = (page, fact) =>
   page.locator(".problem").evaluateAll((problems, fact) => problems.map((it) => it.dataset[fact]), fact);
 
 export const unfoldAll = (page) =>
-  page.locator("details").evaluateAll((folds) => folds.forEach((fold) => (fold.open = true)));
+  page.locator("details").evaluateAll((folds) => {
+    for (const fold of folds) fold.open = true;
+  });
 
 export async function assertFitsWidth(page) {
   const [content, window] = await page.evaluate(() => [document.documentElement.scrollWidth, innerWidth]);

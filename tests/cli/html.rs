@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::plans::{change, plan};
 use crate::support::{folder_with, run_in, testdata};
 
 fn page_of(case: &str, command: &str) -> String {
@@ -10,13 +11,11 @@ fn page_of(case: &str, command: &str) -> String {
 
 /// The page for a plan that replaces one disk.
 fn page_with(before: Value, after: Value, sensitive: Value) -> String {
-    let change = json!({
-        "actions": ["delete", "create"], "before": before, "after": after, "after_unknown": {},
-        "before_sensitive": sensitive, "after_sensitive": sensitive, "replace_paths": [["zone"]],
-    });
-    let plan = json!({"format_version": "1.2", "planned_values": {}, "resource_changes": [{
-        "address": "example_disk.a", "mode": "managed", "type": "example_disk", "name": "a", "change": change,
-    }]});
+    let mut disk = change("example_disk.a", &["delete", "create"], before, after);
+    disk["change"]["replace_paths"] = json!([["zone"]]);
+    disk["change"]["before_sensitive"] = sensitive.clone();
+    disk["change"]["after_sensitive"] = sensitive;
+    let plan = plan(&[disk]);
     let folder = folder_with(&[("plan.json", plan.to_string())]);
     let run = run_in(folder.path(), &["explain", "plan.json", "--format", "html"]);
     assert_eq!(run.code, 0, "{}", run.stderr);
@@ -68,4 +67,45 @@ fn markup_and_commands_for_a_ci_runner_stay_text() {
     let page = page_with(json!({"zone": "a"}), json!({"zone": planted}), json!({}));
     assert!(page.contains("&#60;img id=x&#62; ##&#91;error] ##vso&#91;task]"));
     assert!(!page.contains("<img") && !page.contains("##["));
+}
+
+/// What a reader sees of the part of `page` between two pieces of markup.
+fn text_between(page: &str, start: &str, end: &str) -> String {
+    let part = page.split_once(start).unwrap().1.split_once(end).unwrap().0;
+    let text: String = part.split('<').filter_map(|piece| Some(piece.split_once('>')?.1)).collect();
+    text.replace("&#34;", "\"").split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn a_block_is_compared_one_attribute_at_a_time() {
+    let disk = |size| json!({"zone": [{"kind": "ssd", "size": size}]});
+    let page = page_with(disk(10), disk(20), json!({}));
+    assert!(page.contains("<mark>10</mark>") && page.contains("<mark>20</mark>"));
+
+    let arguments = ["plan.json", "config", "debug.log", "--format", "html"];
+    let page = run_in(&testdata("proxmox-import-lost-blocks"), &arguments).stdout;
+    assert!(page.contains("<th scope=\"row\">size</th> <td>50</td> <td>50</td>"));
+    assert!(page.contains("<td><mark>&#34;104/vm-104-disk-0.qcow2&#34;</mark></td>"));
+}
+
+#[test]
+fn the_way_leads_from_the_source_to_the_argument() {
+    let page = page_of("aws-upstream-vpc-chain", "explain");
+    assert_eq!(
+        text_between(&page, "<ol class=\"way\"", "</ol>"),
+        "var.pci_scope config/terraform.tfvars:1 var.tenancy config/main.tf:7 \
+         instance_tenancy config/modules/network/main.tf:3"
+    );
+    assert!(
+        text_between(&page, "<div class=\"views\"", "<dl>").ends_with("instance_tenancy forces replacement")
+    );
+}
+
+#[test]
+fn each_destroyed_object_is_listed_once_and_those_with_data_first() {
+    let list =
+        text_between(&page_of("aws-estate-five-problems", "explain"), "<details id=\"destroyed\"", "</ul>");
+    assert_eq!(list.matches(" replaced").count(), 6, "{list}");
+    assert!(list.contains("aws_lambda_permission.page") && !list.contains("aws_sns_topic"), "{list}");
+    assert!(list.rfind("holds data").unwrap() < list.find("aws_key_pair").unwrap(), "{list}");
 }

@@ -4,6 +4,7 @@
 use askama::Template;
 use askama::filters::HtmlSafe;
 
+use super::fixes::Patches;
 use super::inline::{Name, Tags, fate, listed};
 use super::problem::Detail;
 use crate::model::Map;
@@ -22,6 +23,7 @@ const MOST_DETAILED: usize = 200;
 #[template(path = "chain.html")]
 pub struct Chain<'r> {
     lead: &'r Finding,
+    patches: &'r Patches<'r>,
     /// Each after the step that it follows.
     steps: Vec<Step<'r>>,
 }
@@ -39,7 +41,7 @@ struct Step<'r> {
 }
 
 /// One for each object of the entry that follows from something, or that something follows from.
-pub fn chains<'r>(entry: &'r Entry<'r>) -> Vec<Chain<'r>> {
+pub fn chains<'r>(entry: &'r Entry<'r>, patches: &'r Patches<'r>) -> Vec<Chain<'r>> {
     let mut by_root: Map<&Option<Masked>, Vec<&Effect>> = Map::default();
     for effect in &entry.effects {
         by_root.entry(&effect.finding.root).or_default().push(effect);
@@ -48,13 +50,13 @@ pub fn chains<'r>(entry: &'r Entry<'r>) -> Vec<Chain<'r>> {
     let chains = entry.objects.iter().map(|causes| {
         let lead = causes.iter().find(|finding| finding.root.is_some()).unwrap_or(&causes[0]);
         let effects = lead.deposed.is_none().then(|| by_root.remove(&lead.address)).flatten();
-        Chain::new(lead, &effects.unwrap_or_default(), detailed)
+        Chain::new(lead, &effects.unwrap_or_default(), detailed, patches)
     });
     chains.filter(|chain| chain.steps.len() > 1).collect()
 }
 
 impl<'r> Chain<'r> {
-    fn new(lead: &'r Finding, effects: &[&Effect<'r>], detailed: bool) -> Self {
+    fn new(lead: &'r Finding, effects: &[&Effect<'r>], detailed: bool, patches: &'r Patches<'r>) -> Self {
         let step = |finding: &'r Finding, depth| Step {
             address: finding.address.as_deref().unwrap_or("the run"),
             finding: Some(finding),
@@ -72,7 +74,7 @@ impl<'r> Chain<'r> {
         let depth = steps.len();
         steps.push(Step { is_lead: true, detailed: false, ..step(lead, depth) });
         steps.extend(effects.iter().map(|effect| step(effect.finding, depth + effect.depth)));
-        Self { lead, steps }
+        Self { lead, patches, steps }
     }
 
     fn is_long(&self) -> bool {

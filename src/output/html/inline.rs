@@ -69,18 +69,24 @@ pub struct Tags<'r> {
     finding: &'r Finding,
     /// The standing with the gate that the reader has been told already.
     told: Option<Standing>,
+    /// So has what the object holds.
+    knows_object: bool,
 }
 
 impl HtmlSafe for Tags<'_> {}
 
 impl<'r> Tags<'r> {
     pub fn of(finding: &'r Finding) -> Self {
-        Self { finding, told: None }
+        Self { finding, told: None, knows_object: false }
+    }
+
+    pub fn of_further_cause(finding: &'r Finding) -> Self {
+        Self { knows_object: true, ..Self::of(finding) }
     }
 
     /// Without what goes for the problem's first object too.
     pub fn beside(finding: &'r Finding, lead: &Finding) -> Self {
-        Self { finding, told: lead.standing() }
+        Self { told: lead.standing(), ..Self::of(finding) }
     }
 
     fn tags(&self) -> Vec<(&'static str, String)> {
@@ -91,7 +97,8 @@ impl<'r> Tags<'r> {
                 Some(Standing::Approved) => Some(("clean", "approved".into())),
                 Some(Standing::Passes) | None => None,
             },
-            (finding.holds_data && finding.destroys()).then(|| ("error", "holds data".into())),
+            (finding.holds_data && finding.destroys() && !self.knows_object)
+                .then(|| ("error", "holds data".into())),
             finding.deposed.as_ref().map(|key| ("plain", format!("deposed {key}"))),
             (finding.confidence == Confidence::Possible).then(|| ("plain", "possible, not proven".into())),
         ];

@@ -2,10 +2,14 @@
 //! script only chooses what to show.
 
 mod chain;
+mod destroyed;
 mod difference;
+mod fixes;
 mod inline;
+mod members;
 mod overview;
 mod problem;
+mod views;
 
 use std::io::{self, Write};
 
@@ -13,14 +17,16 @@ use askama::Template;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
+use self::destroyed::Destroyed;
+use self::fixes::Patches;
 use self::inline::{Prose, listed};
-use self::overview::Overview;
-use self::problem::Problem;
+use self::overview::{Overview, common_prefix};
+use self::problem::{Problem, Shared};
 use super::drift::{Section, gaps, listed_noise, noise_line, since_baseline};
 use super::entries::{Entry, entries};
 use super::summary::{counted, gate_grounds, plan_line, verdict};
 use crate::model::Severity;
-use crate::report::{Finding, Report, Standing};
+use crate::report::{Command, Finding, Report, Standing};
 
 const STYLE: &str = include_str!("style.css");
 const SCRIPT: &str = include_str!("script.js");
@@ -30,6 +36,8 @@ const SCRIPT: &str = include_str!("script.js");
 const FIRST_PAGE: usize = 100;
 /// With more pressing problems than this, each starts folded.
 const MOST_UNFOLDED: usize = 10;
+/// A longer list of workspaces that were not checked starts folded.
+const MOST_UNFOLDED_BYTES: usize = 300;
 
 #[derive(Template)]
 #[template(path = "page.html")]
@@ -49,18 +57,25 @@ struct Body<'r> {
     grounds: Option<String>,
     overview: Overview<'r>,
     problems: &'r [Problem<'r>],
+    patches: &'r Patches<'r>,
 }
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     // What a baseline had comes last, and is never folded into what is new.
     let (known, new): (Vec<&Finding>, _) = report.findings.iter().partition(|finding| finding.is_unchanged());
-    let entries: Vec<Entry> = [new, known].into_iter().flat_map(entries).collect();
+    let mut entries: Vec<Entry> = [new, known].into_iter().flat_map(entries).collect();
+    if report.command == Command::Drift {
+        entries
+            .sort_by_cached_key(|it| (it.leads()[0].is_unchanged(), !it.findings().any(Finding::is_drift)));
+    }
     let outcome =
         report.verdict.as_ref().map(|gate| if gate.passed { "Check passed. " } else { "Check failed. " });
     let verdict = outcome.unwrap_or_default().to_owned() + &verdict(report, &entries);
-    let problems = problems(&entries);
+    let shared =
+        Shared { command: report.command, patches: Patches::new(report), prefix: common_prefix(report) };
+    let problems = problems(&entries, &shared);
     let command = report.command.name();
-    let overview = Overview::new(report, &problems);
+    let overview = Overview::new(report, &problems, shared.prefix);
     let body = Body {
         report,
         command,
@@ -68,6 +83,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         grounds: gate_grounds(report, &entries),
         overview,
         problems: &problems,
+        patches: &shared.patches,
     };
     let body = inert(&body.render().map_err(io::Error::other)?);
     let page = Page { title: &verdict, command, body };
@@ -75,14 +91,14 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 }
 
 /// Notes, and what is approved or known already, start folded.
-fn problems<'r>(entries: &'r [Entry<'r>]) -> Vec<Problem<'r>> {
+fn problems<'r>(entries: &'r [Entry<'r>], shared: &'r Shared<'r>) -> Vec<Problem<'r>> {
     let presses = |entry: &Entry| {
         entry.severity() > Severity::Note
             && entry.standing() != Some(Standing::Approved)
             && !entry.leads()[0].is_unchanged()
     };
     let few = entries.iter().filter(|entry| presses(entry)).count() <= MOST_UNFOLDED;
-    let problem = |(entry, number)| Problem { entry, number, unfolded: few && presses(entry) };
+    let problem = |(entry, number)| Problem { entry, shared, number, unfolded: few && presses(entry) };
     entries.iter().zip(1..).map(problem).collect()
 }
 
@@ -97,7 +113,8 @@ fn digest(source: &str) -> String {
 }
 
 /// The page may be printed into a CI log, whose runner obeys `##[...]` and a line that starts with
-/// `::`. A character reference reads the same in a browser.
+/// `::`. A character reference reads the same in a browser. It also keeps the carriage returns of a
+/// patch, which a browser would drop.
 fn inert(markup: &str) -> String {
     let mut inert = String::with_capacity(markup.len());
     for line in markup.split_inclusive('\n') {
@@ -106,5 +123,5 @@ fn inert(markup: &str) -> String {
             false => inert += line,
         }
     }
-    inert.replace("##[", "##&#91;").replace("##vso[", "##vso&#91;")
+    inert.replace('\r', "&#13;").replace("##[", "##&#91;").replace("##vso[", "##vso&#91;")
 }

@@ -8,11 +8,15 @@ use askama::filters::HtmlSafe;
 use super::inline::{meaning, standing_name};
 use super::problem::Problem;
 use crate::model::drift::Coverage;
-use crate::model::{Cause, Map, Severity};
+use crate::model::{Cause, Map, Set, Severity};
 use crate::report::{Masked, Report, WorkspaceSummary};
 
 /// The rest of a table starts folded, so that a keyboard can get past hundreds of workspaces.
 const MOST_UNFOLDED: usize = 10;
+/// Workspaces with drift stay unfolded up to this many.
+const MOST_DRIFTED: usize = 30;
+/// A shorter prefix is easier read in each name than looked up.
+const SHORTEST_PREFIX: usize = 8;
 
 pub struct Overview<'r> {
     /// The colour of the verdict.
@@ -21,6 +25,8 @@ pub struct Overview<'r> {
     pub rulings: Table<'r>,
     /// Empty without a baseline.
     pub novelties: Table<'r>,
+    /// Empty but for a report of `drift` that has other problems too.
+    pub kinds: Table<'r>,
     severities: Table<'r>,
     pub causes: Table<'r>,
     /// Empty where the report has one workspace, with no name.
@@ -34,6 +40,8 @@ pub struct Table<'r> {
     pub filter: &'static str,
     /// The worst first.
     pub rows: Vec<Row<'r>>,
+    /// What is left off the name of each.
+    prefix: &'r str,
 }
 
 impl HtmlSafe for Table<'_> {}
@@ -44,7 +52,8 @@ pub struct Row<'r> {
     /// What the name means.
     hint: &'r str,
     /// Why a count of 0 would not mean that a workspace is sound.
-    gap: Option<&'static str>,
+    pub gap: Option<&'static str>,
+    has_drift: bool,
     broken: bool,
     tone: Tone,
     pub problems: usize,
@@ -66,7 +75,7 @@ pub enum Tone {
 }
 
 impl<'r> Overview<'r> {
-    pub fn new(report: &'r Report, problems: &[Problem<'r>]) -> Self {
+    pub fn new(report: &'r Report, problems: &[Problem<'r>], prefix: &'r str) -> Self {
         let severities = Table::new("severity", [], problems, |problem| [Row::named(problem.severity())]);
         let causes = Table::new("cause", [], problems, |problem| {
             let row = |cause: Cause| Row { hint: meaning(cause), ..Row::named(cause.id()) };
@@ -76,6 +85,11 @@ impl<'r> Overview<'r> {
             problem.entry.standing().map(|standing| Row::named(standing_name(standing)))
         });
         let novelties = Table::new("status", [], problems, |problem| problem.novelty().map(Row::named));
+        let mut kinds = Table::new("kind", [], problems, |problem| problem.kind().map(Row::named));
+        kinds.rows.sort_by_key(|row| row.name);
+        if kinds.rows.len() < 2 {
+            kinds.rows.clear();
+        }
         let all = report.workspaces.iter().map(Row::of_workspace);
         let mut workspaces = Table::new("workspace", all, problems, |problem| {
             [Row::named(workspace_name(problem.workspace()))]
@@ -84,18 +98,38 @@ impl<'r> Overview<'r> {
             Some(gate) if gate.passed => Tone::Clean,
             Some(_) => Tone::Error,
             None if report.run_failed => Tone::Error,
-            None => workspaces.rows.first().map_or(Tone::Plain, |worst| worst.tone),
+            None => workspaces.rows.iter().map(|row| row.tone).max().unwrap_or(Tone::Plain),
         };
+        let drifted = problems.iter().filter(|problem| problem.is_drift());
+        let drifted: Set<&str> = drifted.map(|problem| workspace_name(problem.workspace())).collect();
+        workspaces.rows.iter_mut().for_each(|row| row.has_drift = drifted.contains(row.name));
+        workspaces.rows.sort_by_key(|row| !row.has_drift);
+        workspaces.prefix = prefix;
         if workspaces.rows.iter().all(|row| row.name == workspace_name(&None)) {
             workspaces.rows.clear();
         }
-        Self { tone, rulings, novelties, severities, causes, workspaces }
+        Self { tone, rulings, novelties, kinds, severities, causes, workspaces }
     }
 
-    pub fn filters(&self) -> impl Iterator<Item = &Table<'r>> {
-        let tables = [&self.severities, &self.causes, &self.workspaces, &self.rulings, &self.novelties];
-        tables.into_iter().filter(|table| !table.rows.is_empty())
+    pub fn is_empty(&self) -> bool {
+        self.filters().iter().all(|table| table.rows.is_empty())
     }
+
+    /// The empty ones too, since a link may ask for any.
+    pub fn filters(&self) -> [&Table<'r>; 6] {
+        [&self.severities, &self.kinds, &self.causes, &self.workspaces, &self.rulings, &self.novelties]
+    }
+}
+
+/// What the names of several workspaces all start with, up to a separator.
+pub fn common_prefix(report: &Report) -> &str {
+    let names: Vec<&str> =
+        report.workspaces.iter().map(|it| it.name.as_deref().unwrap_or_default()).collect();
+    let [first, _, ..] = names[..] else { return "" };
+    let mut prefixes = first.rmatch_indices(['/', '-', '_']).map(|(at, _)| &first[..=at]);
+    let is_common =
+        |prefix: &&str| names.iter().all(|name| name.len() > prefix.len() && name.starts_with(prefix));
+    prefixes.find(is_common).filter(|prefix| prefix.len() >= SHORTEST_PREFIX).unwrap_or_default()
 }
 
 pub fn workspace_name(name: &Option<Masked>) -> &str {
@@ -116,7 +150,11 @@ impl<'r> Table<'r> {
         }
         let mut rows: Vec<Row> = rows.into_values().collect();
         rows.sort_by_key(|row| (Reverse((row.broken, row.tone, row.destroyed, row.problems)), row.name));
-        Self { filter, rows }
+        Self { filter, rows, prefix: "" }
+    }
+
+    pub fn label(&self, row: &Row<'r>) -> &'r str {
+        row.name.strip_prefix(self.prefix).unwrap_or(row.name)
     }
 
     fn destroys(&self) -> bool {
@@ -124,7 +162,8 @@ impl<'r> Table<'r> {
     }
 
     fn parts(&self) -> [&[Row<'r>]; 2] {
-        self.rows.split_at(self.rows.len().min(MOST_UNFOLDED)).into()
+        let drifted = self.rows.iter().filter(|row| row.has_drift).count();
+        self.rows.split_at(self.rows.len().min(drifted.clamp(MOST_UNFOLDED, MOST_DRIFTED))).into()
     }
 }
 

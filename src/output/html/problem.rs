@@ -4,21 +4,31 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 
 use super::chain::{Chain, chains};
-use super::difference::{Piece, compared};
+use super::fixes::{Patches, Remedy};
 use super::inline::{Name, Prose, Tags, listed, meaning, novelty_name, standing_name};
+use super::views::Views;
 use crate::model::{Cause, Confidence};
 use crate::output::entries::Entry;
-use crate::output::phrases::{ruling_line, way};
+use crate::output::phrases::ruling_line;
 use crate::output::summary::{counted, evidence_place, severity_name};
-use crate::report::{Comparison, Finding, Fix, Masked, Standing};
+use crate::report::{Command, Evidence, Finding, Fix, Masked, Standing};
 
 /// A longer list of alike objects starts folded.
 const MOST_UNFOLDED: usize = 8;
+
+/// What the problems of a page have in common.
+pub struct Shared<'r> {
+    pub command: Command,
+    pub patches: Patches<'r>,
+    /// What the name of every workspace starts with, which the page says once.
+    pub prefix: &'r str,
+}
 
 #[derive(Template)]
 #[template(path = "problem.html")]
 pub struct Problem<'r> {
     pub entry: &'r Entry<'r>,
+    pub shared: &'r Shared<'r>,
     /// Its place in the report, from 1.
     pub number: usize,
     pub unfolded: bool,
@@ -39,9 +49,22 @@ impl<'r> Problem<'r> {
         &self.lead().workspace
     }
 
+    pub fn short_workspace(&self) -> Option<&'r str> {
+        self.workspace().as_deref().map(|name| name.strip_prefix(self.shared.prefix).unwrap_or(name))
+    }
+
     /// Its own causes, not those of what follows from it.
     pub fn causes(&self) -> Vec<Cause> {
         self.entry.leads().iter().map(|finding| finding.cause).collect()
+    }
+
+    pub fn is_drift(&self) -> bool {
+        self.shared.command == Command::Drift && self.entry.findings().any(Finding::is_drift)
+    }
+
+    /// A report of drift also has faults of states and runs.
+    pub fn kind(&self) -> Option<&'static str> {
+        (self.shared.command == Command::Drift).then(|| if self.is_drift() { "drift" } else { "other" })
     }
 
     /// How it stands against the baseline, if there is one.
@@ -55,8 +78,19 @@ impl<'r> Problem<'r> {
         lead.summary.strip_prefix(lead.address.as_deref().unwrap_or_default()).unwrap_or(&lead.summary)
     }
 
+    /// The first object that it destroys, where that is not the one in its headline.
+    fn victim(&self) -> Option<&'r Finding> {
+        self.entry.findings().find(|finding| finding.destroys()).filter(|_| !self.lead().destroys())
+    }
+
+    fn details(&self) -> impl Iterator<Item = Detail<'r>> {
+        let leads = self.entry.leads();
+        (0..leads.len())
+            .map(|at| Detail { earlier: &leads[..at], ..Detail::of(leads[at], &self.shared.patches) })
+    }
+
     fn chains(&self) -> Vec<Chain<'r>> {
-        chains(self.entry)
+        chains(self.entry, &self.shared.patches)
     }
 
     /// The objects after the first, each with only what the first does not say for it.
@@ -65,15 +99,24 @@ impl<'r> Problem<'r> {
             let pairs = || causes.iter().zip(self.entry.leads());
             let values =
                 pairs().flat_map(|(own, lead)| own.values.iter().filter(|it| !lead.values.contains(it)));
-            let fixes =
-                pairs().flat_map(|(own, lead)| own.fixes.iter().filter(|it| !lead.fixes.contains(it)));
+            let fixes = pairs().flat_map(|(own, lead)| {
+                let is_told = |fix: &Fix| lead.fixes.iter().any(|told| says_the_same(fix, told));
+                own.fixes.iter().filter(move |fix| !is_told(fix))
+            });
             Other {
                 finding: causes[0],
-                values: values.map(Views).collect(),
-                fixes: fixes.map(Remedy).collect(),
+                values: values.map(Views::brief).collect(),
+                fixes: fixes.map(|fix| self.shared.patches.remedy(fix)).collect(),
             }
         })
     }
+}
+
+/// A long diff stands only at the first fix that it serves.
+fn says_the_same(fix: &Fix, told: &Fix) -> bool {
+    (&fix.advice, &fix.hides, &fix.command, fix.safe, &fix.patch_name)
+        == (&told.advice, &told.hides, &told.command, told.safe, &told.patch_name)
+        && fix.own_edit().is_none_or(|edit| Some(edit) == told.own_edit())
 }
 
 struct Other<'r> {
@@ -87,13 +130,16 @@ struct Other<'r> {
 #[template(path = "detail.html")]
 pub struct Detail<'r> {
     finding: &'r Finding,
+    patches: &'r Patches<'r>,
+    /// The object's other causes that stand above this one.
+    earlier: &'r [&'r Finding],
 }
 
 impl HtmlSafe for Detail<'_> {}
 
 impl<'r> Detail<'r> {
-    pub fn of(finding: &'r Finding) -> Self {
-        Self { finding }
+    pub fn of(finding: &'r Finding, patches: &'r Patches<'r>) -> Self {
+        Self { finding, patches, earlier: &[] }
     }
 
     fn confidence(&self) -> &'static str {
@@ -103,42 +149,9 @@ impl<'r> Detail<'r> {
             Confidence::Possible => "possible, not proven",
         }
     }
-}
 
-/// One attribute's views, side by side.
-#[derive(Template)]
-#[template(path = "views.html")]
-struct Views<'r>(&'r Comparison);
-
-impl HtmlSafe for Views<'_> {}
-
-impl<'r> Views<'r> {
-    fn columns(&self) -> impl Iterator<Item = (&'r Masked, Vec<Piece<'r>>)> {
-        let values: Vec<&str> = self.0.views.iter().map(|view| view.value.as_str()).collect();
-        self.0.views.iter().map(|view| &view.view).zip(compared(&values))
-    }
-}
-
-#[derive(Template)]
-#[template(path = "fix.html")]
-struct Remedy<'r>(&'r Fix);
-
-impl HtmlSafe for Remedy<'_> {}
-
-impl<'r> Remedy<'r> {
-    /// The lines of the patch, each with the class that colours it.
-    fn patch(&self) -> Vec<(&'static str, &'r str)> {
-        let mut in_hunk = false;
-        let lines = self.0.patch.as_deref().unwrap_or_default().split_inclusive('\n').map(|line| {
-            in_hunk |= line.starts_with("@@");
-            let class = match line.chars().next().filter(|_| in_hunk) {
-                Some('+') => "added",
-                Some('-') => "removed",
-                Some(' ') => "kept",
-                _ => "quiet",
-            };
-            (class, line)
-        });
-        lines.collect()
+    fn new_evidence(&self) -> Vec<&'r Evidence> {
+        let is_told = |evidence| self.earlier.iter().any(|earlier| earlier.evidence.contains(evidence));
+        self.finding.evidence.iter().filter(|evidence| !is_told(evidence)).collect()
     }
 }
