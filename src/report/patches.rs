@@ -54,7 +54,9 @@ pub fn attach_patches(
 
     differ.spent = 0;
     for group in patch_groups(offered, config).iter().filter(|group| group.len() <= MOST_FIXES_IN_PATCH) {
-        let patch = differ.diff(group.iter().flat_map(|fix| fix.edits()));
+        let (finding, remedy) = group[0].findings[0];
+        let alone = published[finding].fixes[remedy].edit.clone().filter(|_| group.len() == 1);
+        let patch = alone.or_else(|| differ.diff(group.iter().flat_map(|fix| fix.edits())));
         let first_file = group.iter().flat_map(|fix| files_of(fix, config)).min().filter(|_| patch.is_some());
         let name = first_file.map(|path| redactor.text(&from_here(path)));
         for (position, &(finding, remedy)) in group.iter().flat_map(|fix| &fix.findings).enumerate() {

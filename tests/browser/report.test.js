@@ -9,6 +9,14 @@ import { PHONE, assertFitsWidth, folderWith, open, report, shown, testdata, unfo
 const estate = report(testdata("aws-estate-five-problems"), "explain", "plan.json", "config");
 const drift = report(testdata("aws-estate-five-problems"), "drift", "plan.json", "config");
 const vpc = report(testdata("aws-upstream-vpc-chain"), "check", "plan.json", "config");
+const disk = (zone) => `variable "zone" {\n  default = "${zone}"\n}\nresource "example_disk" "a" {\n  zone = var.zone\n}\n`;
+const edited = folderWith({
+  "plan.json": plan([replaced("example_disk", "a", "east", "west")]),
+  "now/main.tf": disk("west"),
+  "was/main.tf": disk("east"),
+});
+const blamed = report(edited, "check", "plan.json", "now", "--base", "was");
+const compared = report(testdata("proxmox-import-lost-blocks"), "compare", "plan.json", "config", "debug.log");
 const ROOT = 'terraform {\n  backend "local" {}\n}\n';
 const CAUSES = ["address-change", "import-gap", "outside-delete", "reordered", "unstable-value"];
 
@@ -122,6 +130,13 @@ test("a chain is a tree whose lines name the attributes", async (t) => {
   assert.ok(await last.locator(".why").isVisible());
 });
 
+test("a base adds the guilty edit and its filter, and compare a filter by effect", async (t) => {
+  const page = await open(t, `${blamed}#change=this-change`);
+  assert.deepEqual(await page.locator(".edit mark").allInnerTexts(), ["east", "west"]);
+  const differences = await open(t, `${compared}#effect=replace`);
+  assert.deepEqual(await shown(differences, "effect"), ["replace"]);
+});
+
 test("the gate's flag is copied whole", async (t) => {
   const page = await open(t, vpc, { permissions: ["clipboard-read", "clipboard-write"] });
   await page.getByText("approve it").click();
@@ -132,7 +147,7 @@ test("the gate's flag is copied whole", async (t) => {
 
 for (const [colorScheme, isDark] of [["light", false], ["dark", true]]) {
   test(`the ${colorScheme} theme passes the accessibility rules, contrast among them`, async (t) => {
-    for (const url of [estate, vpc, drift]) {
+    for (const url of [estate, vpc, drift, blamed, compared]) {
       const page = await open(t, url, { colorScheme });
       const background = await page.evaluate(() => getComputedStyle(document.body).backgroundColor);
       assert.equal(Number(background.match(/\d+/)[0]) < 128, isDark);
@@ -147,7 +162,7 @@ for (const [colorScheme, isDark] of [["light", false], ["dark", true]]) {
 test("nothing is wider than a phone", async (t) => {
   const long = "x".repeat(300);
   const folder = folderWith({ "deep.json": chain(30, (n) => n - 1), [`${long.slice(100)}.json`]: plan([replaced(`t_${long}`, long, long, "y")]) });
-  for (const url of [estate, vpc, drift, report(folder, "check", "deep.json", `${long.slice(100)}.json`)]) {
+  for (const url of [estate, vpc, drift, blamed, compared, report(folder, "check", "deep.json", `${long.slice(100)}.json`)]) {
     const page = await open(t, url, PHONE);
     await unfoldAll(page);
     await assertFitsWidth(page);

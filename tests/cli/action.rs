@@ -343,3 +343,19 @@ fn a_token_that_cannot_write_fails_no_job() {
     );
     comment(&api, ".", Some("report")).ends(0, "::warning title=tfsleuth::the comment was not written");
 }
+
+#[test]
+fn a_pull_request_is_told_its_guilty_line() {
+    let job = Job::new();
+    job.shell(
+        "git init -qb main origin; cd origin
+         sized() { printf 'resource \"acme_disk\" \"b\" {\\n  size = %s\\n}\\n' $1 >main.tf; git add .; git commit -qm $1; }
+         sized 1; git checkout -qb topic; sized 2; cd ..
+         git init -q; git remote add origin \"file://$PWD/origin\"
+         git fetch -q --depth=1 origin topic; git checkout -q FETCH_HEAD",
+    );
+    std::fs::write(job.file("the plan.json"), plan(&[replaced("acme_disk.b")]).to_string()).unwrap();
+    let base = job.run("base", &[("TARGET", "main")]);
+    job.check(&[("MERGE_BASE", base.output("commit").unwrap()), ("INPUT_PLAN", "the plan.json\n.")])
+        .ends(1, "this change causes it, at `main.tf:2`");
+}

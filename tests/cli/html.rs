@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::plans::{change, plan};
+use crate::plans::{change, plan, replaced};
 use crate::support::{folder_with, run_in, testdata};
 
 fn page_of(case: &str, command: &str) -> String {
@@ -108,4 +108,34 @@ fn each_destroyed_object_is_listed_once_and_those_with_data_first() {
     assert_eq!(list.matches(" replaced").count(), 6, "{list}");
     assert!(list.contains("aws_lambda_permission.page") && !list.contains("aws_sns_topic"), "{list}");
     assert!(list.rfind("holds data").unwrap() < list.find("aws_key_pair").unwrap(), "{list}");
+}
+
+const SIZED_DISK: &str = "resource \"acme_disk\" \"a\" {\n  size = 2\n}\n";
+
+#[test]
+fn the_guilty_edit_comes_first_with_its_difference_marked() {
+    let (plan, earlier) = (plan(&[replaced("acme_disk.a")]).to_string(), SIZED_DISK.replace('2', "1"));
+    let files = [("plan.json", &*plan), ("now/main.tf", SIZED_DISK), ("was/main.tf", &earlier)];
+    let folder = folder_with(&files);
+    let page = |base| run_in(folder.path(), &["plan.json", "now", "--base", base, "--format", "html"]).stdout;
+    let guilty = page("was");
+    assert!(guilty.contains("data-change=\"this-change\"") && guilty.contains("+  size = <mark>2</mark>"));
+    assert_eq!(
+        text_between(&guilty, "<dl class=\"rows\"", "<dt>Why"),
+        "Changethis change causes it, at now/main.tf:2 now/main.tf:2 - size = 1 + size = 2"
+    );
+    assert!(page("now").contains("not from this change"));
+}
+
+#[test]
+fn compare_gives_each_object_its_own_problem_and_says_what_it_could_not_compare() {
+    let config = "resource \"acme_disk\" \"a\" {\n  count = 2\n  size  = 2\n  zone  = var.zone\n}\nvariable \"zone\" {}\n";
+    let disk = |index| json!({"index_key": index, "attributes": {"id": format!("d{index}"), "size": 1, "zone": "x"}});
+    let state = json!({"version": 4, "terraform_version": "1.15.5", "serial": 1, "lineage": "l", "resources": [
+        {"mode": "managed", "type": "acme_disk", "name": "a", "instances": [disk(0), disk(1)]},
+    ]});
+    let folder = folder_with(&[("main.tf", config), ("state.json", &state.to_string())]);
+    let page = run_in(folder.path(), &["compare", "state.json", ".", "--all", "--format", "html"]).stdout;
+    assert_eq!(page.matches("data-effect=\"unknown\"").count(), 2);
+    assert!(text_between(&page, "<summary>Not compared", "</ul>").contains("acme_disk.a[1] zone"));
 }

@@ -8,7 +8,7 @@ use super::inline::{Name, Prose};
 use crate::model::Map;
 use crate::output::patches::{Offer, offers};
 use crate::output::summary::counted;
-use crate::report::{Fix, Report};
+use crate::report::{Command, Fix, Report};
 
 /// A longer edit starts folded.
 const MOST_UNFOLDED_LINES: usize = 10;
@@ -16,6 +16,8 @@ const MOST_UNFOLDED_LINES: usize = 10;
 #[derive(Template)]
 #[template(path = "patches.html")]
 pub struct Patches<'r> {
+    /// The command that makes them.
+    maker: &'static str,
     offers: Vec<Offer<'r>>,
     /// Each fix's position among them. Fixes of different findings can be equal, so it goes by address.
     positions: Map<*const Fix, usize>,
@@ -29,12 +31,13 @@ impl<'r> Patches<'r> {
         let positions = offers.iter().enumerate().flat_map(|(position, offer)| {
             offer.fixes.iter().map(move |&(_, fix)| (std::ptr::from_ref(fix), position))
         });
-        Self { positions: positions.collect(), offers }
+        let maker = if report.command == Command::Compare { "tfsleuth fix --adopt" } else { "tfsleuth fix" };
+        Self { maker, positions: positions.collect(), offers }
     }
 
     pub fn remedy(&'r self, fix: &'r Fix) -> Remedy<'r> {
         let patch = self.positions.get(&std::ptr::from_ref(fix)).map(|&at| (at + 1, &self.offers[at]));
-        Remedy { fix, patch }
+        Remedy { fix, maker: self.maker, patch }
     }
 }
 
@@ -42,6 +45,7 @@ impl<'r> Patches<'r> {
 #[template(path = "fix.html")]
 pub struct Remedy<'r> {
     fix: &'r Fix,
+    maker: &'static str,
     /// With its number on the page.
     patch: Option<(usize, &'r Offer<'r>)>,
 }

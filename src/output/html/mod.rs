@@ -2,6 +2,7 @@
 //! script only chooses what to show.
 
 mod chain;
+mod change;
 mod destroyed;
 mod difference;
 mod fixes;
@@ -23,7 +24,7 @@ use self::inline::{Prose, listed};
 use self::overview::{Overview, common_prefix};
 use self::problem::{Problem, Shared};
 use super::drift::{Section, gaps, listed_noise, noise_line, since_baseline};
-use super::entries::{Entry, entries};
+use super::entries::{Entry, entries_of};
 use super::summary::{counted, gate_grounds, plan_line, verdict};
 use crate::model::Severity;
 use crate::report::{Command, Finding, Report, Standing};
@@ -63,7 +64,8 @@ struct Body<'r> {
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     // What a baseline had comes last, and is never folded into what is new.
     let (known, new): (Vec<&Finding>, _) = report.findings.iter().partition(|finding| finding.is_unchanged());
-    let mut entries: Vec<Entry> = [new, known].into_iter().flat_map(entries).collect();
+    let mut entries: Vec<Entry> =
+        [new, known].into_iter().flat_map(|findings| entries_of(report.command, findings)).collect();
     if report.command == Command::Drift {
         entries
             .sort_by_cached_key(|it| (it.leads()[0].is_unchanged(), !it.findings().any(Finding::is_drift)));
@@ -100,6 +102,21 @@ fn problems<'r>(entries: &'r [Entry<'r>], shared: &'r Shared<'r>) -> Vec<Problem
     let few = entries.iter().filter(|entry| presses(entry)).count() <= MOST_UNFOLDED;
     let problem = |(entry, number)| Problem { entry, shared, number, unfolded: few && presses(entry) };
     entries.iter().zip(1..).map(problem).collect()
+}
+
+/// What was not seen in full.
+fn limits(report: &Report) -> Vec<Section> {
+    let uncompared =
+        Section { heading: "Not compared".into(), lines: super::tally::reasons(report).collect() };
+    gaps(report).into_iter().chain([uncompared]).filter(|section| !section.lines.is_empty()).collect()
+}
+
+/// The verdict as a heading and the rest, where a rest is more than a heading can carry.
+fn heading_and_rest(verdict: &str) -> (&str, &str) {
+    const LONGEST_HEADING: usize = 110;
+    let ends = verdict.match_indices(". ").map(|(at, _)| at + 1).chain([verdict.len()]);
+    let end = ends.reduce(|end, next| if next <= LONGEST_HEADING { next } else { end });
+    verdict.split_at(end.unwrap_or_default())
 }
 
 /// What was seen, and is not news.

@@ -21,6 +21,10 @@ const SHORTEST_PREFIX: usize = 8;
 pub struct Overview<'r> {
     /// The colour of the verdict.
     pub tone: Tone,
+    /// Empty without `--base`.
+    pub changes: Table<'r>,
+    /// Empty but for `compare`.
+    pub effects: Table<'r>,
     /// Empty but for `check`.
     pub rulings: Table<'r>,
     /// Empty without a baseline.
@@ -85,6 +89,9 @@ impl<'r> Overview<'r> {
             problem.entry.standing().map(|standing| Row::named(standing_name(standing)))
         });
         let novelties = Table::new("status", [], problems, |problem| problem.novelty().map(Row::named));
+        let worded = |(name, _, hint)| Row { hint, ..Row::named(name) };
+        let changes = Table::new("change", [], problems, |problem| problem.change().map(worded));
+        let effects = Table::new("effect", [], problems, |problem| problem.effect().map(worded));
         let mut kinds = Table::new("kind", [], problems, |problem| problem.kind().map(Row::named));
         kinds.rows.sort_by_key(|row| row.name);
         if kinds.rows.len() < 2 {
@@ -108,7 +115,7 @@ impl<'r> Overview<'r> {
         if workspaces.rows.iter().all(|row| row.name == workspace_name(&None)) {
             workspaces.rows.clear();
         }
-        Self { tone, rulings, novelties, kinds, severities, causes, workspaces }
+        Self { tone, changes, effects, rulings, novelties, kinds, severities, causes, workspaces }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -116,8 +123,9 @@ impl<'r> Overview<'r> {
     }
 
     /// The empty ones too, since a link may ask for any.
-    pub fn filters(&self) -> [&Table<'r>; 6] {
-        [&self.severities, &self.kinds, &self.causes, &self.workspaces, &self.rulings, &self.novelties]
+    pub fn filters(&self) -> [&Table<'r>; 8] {
+        let Self { severities, changes, effects, kinds, causes, workspaces, rulings, novelties, .. } = self;
+        [severities, changes, effects, kinds, causes, workspaces, rulings, novelties]
     }
 }
 
@@ -179,6 +187,9 @@ impl<'r> Row<'r> {
             (Some(Coverage::Full), _) => None,
             (Some(Coverage::Partial), _) => Some("in part"),
             (Some(Coverage::None), _) => Some("not checked"),
+            (None, _) if workspace.compared.as_ref().is_some_and(|tally| tally.uncompared > 0) => {
+                Some("in part")
+            }
             (None, Some(plan)) => plan.excerpt.as_ref().map(|_| "in part"),
             (None, None) => Some("no plan"),
         };

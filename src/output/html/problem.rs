@@ -4,14 +4,16 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 
 use super::chain::{Chain, chains};
+use super::change::{Change, verdict_words};
 use super::fixes::{Patches, Remedy};
 use super::inline::{Name, Prose, Tags, listed, meaning, novelty_name, standing_name};
-use super::views::Views;
+use super::views::{Views, effect_words};
+use crate::model::finding::Effect;
 use crate::model::{Cause, Confidence};
 use crate::output::entries::Entry;
-use crate::output::phrases::ruling_line;
+use crate::output::phrases::{clipped, ruling_line};
 use crate::output::summary::{counted, evidence_place, severity_name};
-use crate::report::{Command, Evidence, Finding, Fix, Masked, Standing};
+use crate::report::{BlameVerdict, Command, Comparison, Evidence, Finding, Fix, Masked, Standing};
 
 /// A longer list of alike objects starts folded.
 const MOST_UNFOLDED: usize = 8;
@@ -65,6 +67,30 @@ impl<'r> Problem<'r> {
     /// A report of drift also has faults of states and runs.
     pub fn kind(&self) -> Option<&'static str> {
         (self.shared.command == Command::Drift).then(|| if self.is_drift() { "drift" } else { "other" })
+    }
+
+    /// It is cleared only where every one of its findings is.
+    pub fn change(&self) -> Option<(&'static str, &'static str, &'static str)> {
+        let has =
+            |verdict| self.entry.findings().any(|it| it.blame.as_ref().map(|it| it.verdict) == Some(verdict));
+        let verdicts = [BlameVerdict::ThisChange, BlameVerdict::Unknown, BlameVerdict::NotThisChange];
+        verdicts.into_iter().find(|&verdict| has(verdict)).map(verdict_words)
+    }
+
+    fn differences(&self) -> impl Iterator<Item = &'r Comparison> {
+        self.entry.leads().iter().flat_map(|finding| &finding.values).filter(|value| value.effect.is_some())
+    }
+
+    /// Under `compare`, the worst that its differences do.
+    pub fn effect(&self) -> Option<(&'static str, &'static str, &'static str)> {
+        // One that is not known may be a replacement.
+        let rank = |effect: &Effect| (*effect == Effect::Replace, *effect == Effect::Unknown);
+        let worst = self.differences().filter_map(|value| value.effect).max_by_key(rank);
+        worst.filter(|_| self.shared.command == Command::Compare).map(effect_words)
+    }
+
+    fn differing_paths(&self) -> String {
+        clipped(&self.differences().map(|value| value.path.as_str()).collect::<Vec<_>>().join(", "), 200)
     }
 
     /// How it stands against the baseline, if there is one.
@@ -148,6 +174,18 @@ impl<'r> Detail<'r> {
             Confidence::Likely => "likely",
             Confidence::Possible => "possible, not proven",
         }
+    }
+
+    /// The manual words a cause for a replacement, which a difference in place is not.
+    fn meaning(&self) -> Option<&'static str> {
+        let worst = self.finding.values.iter().filter_map(|value| value.effect).max();
+        (self.finding.destroys() || worst.is_none_or(|effect| effect == Effect::Replace))
+            .then(|| meaning(self.finding.cause))
+    }
+
+    fn new_change(&self) -> Option<Change<'r>> {
+        Change::of(self.finding)
+            .filter(|_| self.earlier.iter().all(|earlier| earlier.blame != self.finding.blame))
     }
 
     fn new_evidence(&self) -> Vec<&'r Evidence> {

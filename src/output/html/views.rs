@@ -7,6 +7,7 @@ use askama::filters::HtmlSafe;
 
 use super::difference::{Piece, compared};
 use super::members::{is_nothing, members};
+use crate::model::Cause;
 use crate::model::finding::Effect;
 use crate::output::phrases::way;
 use crate::report::{Comparison, Waypoint};
@@ -17,9 +18,20 @@ pub struct Views<'r> {
     comparison: &'r Comparison,
     /// It is one of a list that may have thousands, so its way takes one line.
     is_brief: bool,
+    /// Its source is then the place that should gain it.
+    is_omitted: bool,
 }
 
 impl HtmlSafe for Views<'_> {}
+
+/// The name of its filter, the class that colours it, and its words.
+pub fn effect_words(effect: Effect) -> (&'static str, &'static str, &'static str) {
+    match effect {
+        Effect::Replace => ("replace", "error", "forces replacement"),
+        Effect::Update => ("update", "plain", "changed in place"),
+        Effect::Unknown => ("unknown", "warning", "effect unknown"),
+    }
+}
 
 /// One attribute of a block.
 struct Row<'r> {
@@ -30,12 +42,12 @@ struct Row<'r> {
 }
 
 impl<'r> Views<'r> {
-    pub fn full(comparison: &'r Comparison) -> Self {
-        Self { comparison, is_brief: false }
+    pub fn full(comparison: &'r Comparison, cause: Cause) -> Self {
+        Self { comparison, is_brief: false, is_omitted: cause == Cause::OmittedInConfig }
     }
 
     pub fn brief(comparison: &'r Comparison) -> Self {
-        Self { comparison, is_brief: true }
+        Self { comparison, is_brief: true, is_omitted: false }
     }
 
     fn values(&self) -> Vec<&'r str> {
@@ -60,15 +72,6 @@ impl<'r> Views<'r> {
             }
         });
         Some(rows.collect())
-    }
-
-    /// The class that colours it, and its words.
-    fn effect(&self) -> Option<(&'static str, &'static str)> {
-        self.comparison.effect.map(|effect| match effect {
-            Effect::Replace => ("error", "forces replacement"),
-            Effect::Update => ("plain", "update in place"),
-            Effect::Unknown => ("warning", "effect not known"),
-        })
     }
 
     /// Empty where the value is written at the argument itself.
