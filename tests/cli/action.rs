@@ -357,5 +357,5 @@ fn a_pull_request_is_told_its_guilty_line() {
     std::fs::write(job.file("the plan.json"), plan(&[replaced("acme_disk.b")]).to_string()).unwrap();
     let base = job.run("base", &[("TARGET", "main")]);
     job.check(&[("MERGE_BASE", base.output("commit").unwrap()), ("INPUT_PLAN", "the plan.json\n.")])
-        .ends(1, "this change causes it, at `main.tf:2`");
+        .ends(1, "caused by this change, at `main.tf:2`");
 }

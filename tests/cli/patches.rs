@@ -54,7 +54,9 @@ fn every_offered_patch_applies_in_order_and_makes_the_files_that_fix_makes() {
     let mut applied = 0;
     for entry in std::fs::read_dir(testdata("")).unwrap().flatten() {
         let case = entry.file_name().into_string().unwrap();
-        if !entry.path().join("plan.json").exists() || !entry.path().join("config").exists() {
+        let mut sources = entry.path().join("config").read_dir().into_iter().flatten().flatten();
+        let is_root = sources.any(|file| file.path().extension().is_some_and(|end| end == "tf"));
+        if !is_root || !entry.path().join("plan.json").exists() {
             continue;
         }
         let before = files(&entry.path());
