@@ -36,8 +36,10 @@ def moved_under(node, module):
 
 def estate(size):
     seed = (TESTDATA / "aws-estate-five-problems/plan.json").read_text()
-    lists = {"resource_changes": [], "resource_drift": [], "relevant_attributes": []}
-    planned, prior, calls = [], [], {}
+    lists: dict[str, list] = {"resource_changes": [], "resource_drift": [], "relevant_attributes": []}
+    planned: list[dict] = []
+    prior: list[dict] = []
+    calls = {}
     for number in range(size):
         copy = json.loads(AWS_ID.sub(lambda id: f"{id[1]}-{digest(number, id[2])[:len(id[2])]}", seed))
         module = f"module.copy_{number}"

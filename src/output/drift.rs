@@ -145,7 +145,9 @@ pub fn verdict(report: &Report) -> String {
         }
     }];
     let replaced = drift.iter().filter(|finding| finding.destroys()).count();
-    sentences.extend((replaced > 0).then(|| format!("The next apply destroys {replaced} of them.")));
+    sentences.extend(
+        (replaced > 0).then(|| format!("The next apply destroys {}.", counted(replaced, "drifted object"))),
+    );
     if let Some(baseline) = &report.baseline {
         let new = drift.iter().filter(|finding| !finding.is_unchanged()).count();
         sentences.push(format!(

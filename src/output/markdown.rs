@@ -21,6 +21,7 @@ const MOST_BYTES: usize = 64_000;
 const LIST_BYTES: usize = 5_000;
 const TABLE_BYTES: usize = 14_000;
 const APPROVAL_BYTES: usize = 4_000;
+const PATCH_BYTES: usize = 10_000;
 const CUT_NOTE_BYTES: usize = 200;
 
 const MOST_ROWS: usize = 20;
@@ -35,7 +36,8 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let repository = Repository::around_current_folder();
     let heading = if entries.is_empty() { "" } else { "#### Evidence and fixes\n\n" };
     let head = [opening(report, &entries), totals(&entries), table(&entries), heading.into()].concat();
-    let tail = report.verdict.as_ref().map(how_to_approve).unwrap_or_default() + &closing(report);
+    let approval = report.verdict.as_ref().map(how_to_approve).unwrap_or_default();
+    let tail = super::patches::markdown_section(report, PATCH_BYTES) + &approval + &closing(report);
     let room = MOST_BYTES.saturating_sub(head.len() + tail.len() + CUT_NOTE_BYTES);
     let (mut body, shown) =
         fitting(entries.iter().take(MOST_DETAILS).map(|entry| details(entry, &repository)), room);
@@ -259,12 +261,9 @@ fn explanation(finding: &Finding, repository: &Repository) -> String {
     for (position, fix) in finding.fixes.iter().enumerate() {
         text += &format!("**{}:** {}\n\n", if position == 0 { "Fix" } else { "Or" }, said(&fix.advice));
         text.extend(fix.hides.iter().map(|caveat| format!("**Caveat:** {}\n\n", said(caveat))));
-        // A part of a command or a patch would be worse than none.
+        // A part of a command would be worse than none.
         let whole = |text: &&Masked| text.len() <= MOST_IN_BLOCK;
         text.extend(fix.command.iter().filter(whole).map(|command| shown("sh", command)));
-        text.extend(
-            fix.patch.iter().filter(|patch| position == 0 && whole(patch)).map(|patch| shown("diff", patch)),
-        );
     }
     text
 }

@@ -13,6 +13,7 @@ mod loss;
 pub mod manual;
 pub mod markdown;
 mod markup;
+mod patches;
 mod phrases;
 mod repository;
 pub mod sarif;

@@ -183,7 +183,7 @@ fn snippet(location: &Location) -> Element<'_> {
 fn remedy(fix: &Fix) -> String {
     let mut text = wrapped(&fix.advice);
     text.extend(fix.command.iter().map(|command| format!("\n  {command}")));
-    text.extend(fix.patch.iter().flat_map(|patch| changed_lines(patch)).map(|line| format!("\n  {line}")));
+    text.extend(fix.own_edit().into_iter().flat_map(changed_lines).map(|line| format!("\n  {line}")));
     text
 }
 
@@ -219,7 +219,7 @@ fn others(entry: &Entry) -> Option<Element<'static>> {
 }
 
 fn first_patch(finding: &Finding) -> Option<&str> {
-    finding.fixes.first()?.patch.as_deref()
+    finding.fixes.first()?.own_edit()
 }
 
 fn effects(entry: &Entry) -> Option<Element<'static>> {

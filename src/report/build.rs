@@ -168,6 +168,8 @@ impl<'w> Publisher<'w> {
             command,
             safe: false,
             patch: None,
+            patch_name: None,
+            edit: None,
         }
     }
 }

@@ -300,8 +300,15 @@ pub struct Fix {
     pub command: Option<Masked>,
     /// Whether `tfsleuth fix` makes this edit without `--unsafe`.
     pub safe: bool,
-    /// The edit as a unified diff, where the configuration is among the inputs.
+    /// A unified diff with this edit and the others that `tfsleuth fix` makes with it in the same
+    /// files. Fixes share a patch, and the different patches of a workspace share no file.
     pub patch: Option<Masked>,
+    /// The first file of that patch. A long patch is given at only one of the fixes with this name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub patch_name: Option<Masked>,
+    /// This edit alone as a unified diff, to be read. Absent where it is the whole of `patch`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub edit: Option<Masked>,
 }
 
 /// The kind of a fix.
@@ -340,6 +347,12 @@ impl Finding {
     /// Whether the plan destroys the object.
     pub fn destroys(&self) -> bool {
         matches!(self.action, Some(PlannedAction::Replace | PlannedAction::Delete))
+    }
+}
+
+impl Fix {
+    pub(crate) fn own_edit(&self) -> Option<&str> {
+        self.edit.as_deref().or(self.patch.as_deref())
     }
 }
 

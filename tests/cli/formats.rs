@@ -173,7 +173,6 @@ fn every_result_has_a_place_from_the_root_of_the_repository() {
         json!([
             ["gate", "error", "live/a%20b%2Cc/plan.json", 1],
             ["config-change", "error", "live/a%20b%2Cc/main.tf", 2],
-            ["removed-from-config", "note", "live/a%20b%2Cc/plan.json", 1],
         ])
     );
 
