@@ -1,6 +1,7 @@
 //! A number that has its unit in another argument, as `capacity` has in `capacity_unit`.
 
 use super::Context;
+use crate::model::finding::{Comparison, View};
 use crate::model::{Address, AttrPath, Remedy, RemedyKind, Step, Value};
 
 /// The argument that gives the unit of the number at `path`, where one is set.
@@ -26,6 +27,16 @@ pub fn is_scaled(real: &Value, asked: &Value) -> bool {
         let mut factors = (1..=5).flat_map(|power| [1000_u128.pow(power), 1024_u128.pow(power)]);
         factors.any(|factor| asked.checked_mul(factor) == Some(real))
     })
+}
+
+/// Whether the state's number has a unit beside it and is so much larger that it may be in another one.
+pub fn may_differ(context: &Context, address: &Address, comparison: &Comparison) -> bool {
+    const SUSPECT_RATIO: f64 = 100.0;
+    let number =
+        |view| comparison.view(view)?.scalar_text()?.parse::<f64>().ok().filter(|number| *number > 0.0);
+    let asked = number(View::Plan).or_else(|| number(View::Configuration));
+    number(View::State).zip(asked).is_some_and(|(real, asked)| real / asked >= SUSPECT_RATIO)
+        && beside(context, address, &comparison.path).is_some()
 }
 
 /// Copying the number alone would multiply it by the unit once more.

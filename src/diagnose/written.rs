@@ -1,7 +1,7 @@
 //! Gives each difference the places where its value is written, and the way from there to the argument.
 
 use super::Context;
-use crate::eval::provenance::{LinkKind, Provenance};
+use crate::eval::provenance::{Link, LinkKind, Provenance};
 use crate::eval::solve::{Rewrite, Wish};
 use crate::eval::{Evaluated, Evaluator};
 use crate::model::files::Span;
@@ -78,7 +78,13 @@ fn locate_one(context: &Context, evaluator: &Evaluator, address: &Address, compa
         sources.extend(provenance.constants().chain(provenance.absences()).cloned());
         sources.sort_by_key(|span| evaluator.distance(span));
     }
-    sources.retain(|span| !evaluator.config.files[span.file].is_installed);
+    let is_own = |span: &Span| !evaluator.config.files[span.file].is_installed;
+    // No line of the user's would do for a value that an installed module takes from no variable.
+    let is_variable =
+        |link: &Link| matches!(&link.kind, LinkKind::Named { name, .. } if name.contains("var."));
+    if sources.iter().any(is_own) || provenance.links.iter().any(is_variable) {
+        sources.retain(is_own);
+    }
     if sources.is_empty() {
         sources.extend(nearest_own_line(evaluator, address, &provenance));
     }
@@ -118,7 +124,7 @@ fn way(provenance: &Provenance, source: &Span) -> Vec<Waypoint> {
         provenance.links[*position].span.as_ref().is_some_and(|span| source.contains(span))
     };
     let Some(start) = (0..provenance.links.len()).find(is_at_source) else { return Vec::new() };
-    let waypoint = |link: &crate::eval::provenance::Link| match &link.kind {
+    let waypoint = |link: &Link| match &link.kind {
         LinkKind::Named { name, .. } if !matches!(name.as_str(), "for_each" | "count") => {
             Some(Waypoint { name: name.clone(), span: link.span.clone() })
         }

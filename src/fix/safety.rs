@@ -14,7 +14,7 @@ use crate::support::paths::{absolute, from_here};
 pub fn doubt_of(finding: &Finding, kind: &RemedyKind, goal: Goal) -> Option<&'static str> {
     Some(match (kind, finding.cause, finding.proof()) {
         (RemedyKind::Adopt { changes_identity: true, .. }, ..) => {
-            "the object has another name than the configuration gives, so the import id may be the wrong one"
+            "this value identifies the object, so the import id may name the wrong one"
         }
         (RemedyKind::Adopt { .. } | RemedyKind::DropArguments(_), ..) => return None,
         (RemedyKind::SetArguments(_), Cause::OutsideChange, _)

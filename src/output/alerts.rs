@@ -87,13 +87,14 @@ pub fn alerts<'r>(report: &'r Report, repository: &Repository) -> Vec<Alert<'r>>
         // Of several plans, each workspace is named after its file.
         let own_plan =
             || repository.inside(finding.workspace.as_deref().filter(|name| Path::new(name).is_file())?);
-        let file = finding.location.as_ref().and_then(|location| repository.inside(&location.file));
+        let location = finding.location.as_ref().map(|place| place.module_call.as_deref().unwrap_or(place));
+        let file = location.and_then(|location| repository.inside(&location.file));
         alerts.push(Alert {
             rule: Rule::Cause(finding.cause),
             finding: Some(finding),
             level: level(finding),
             title: title(finding),
-            location: file.as_ref().and(finding.location.as_ref()),
+            location: file.as_ref().and(location),
             file: file.or_else(own_plan).unwrap_or_else(|| stand_in.clone()),
             fingerprint: fingerprints.of(finding),
         });

@@ -34,25 +34,34 @@ impl<'w> Locator<'w> {
     pub fn locate(&mut self, finding: &Finding) -> Option<Location> {
         let (mut span, labelled) = self.span_of(finding)?;
         let mut label = finding.label.clone().filter(|_| labelled);
+        let (config, mut module_call) = (self.config, None);
+        let is_installed = |span: &Span| config.files[span.file].is_installed;
         // Nobody edits an installed module, and a code host cannot show its lines.
-        if self.config.files[span.file].is_installed {
-            let mut sources = finding.comparisons.iter().flat_map(|comparison| &comparison.sources);
-            let place = source_of(self.config, span, self.redactor);
-            label = Some(format!(
-                "{} in the installed module, at {place}",
-                label.as_deref().unwrap_or("declared")
-            ));
-            span = sources
-                .next()
-                .map(|source| &source.span)
-                .or_else(|| self.config.own_header(finding.address.as_ref()?))?;
+        if is_installed(span) {
+            let sources: Vec<&Span> =
+                finding.comparisons.iter().flat_map(|it| &it.sources).map(|source| &source.span).collect();
+            let call = finding.address.as_ref().and_then(|address| config.own_header(address));
+            match sources
+                .iter()
+                .copied()
+                .find(|span| !is_installed(span))
+                .or(call.filter(|_| sources.is_empty()))
+            {
+                Some(own) => {
+                    let (what, place) =
+                        (label.as_deref().unwrap_or("declared"), source_of(config, span, self.redactor));
+                    label = Some(format!("{what} in the installed module, at {place}"));
+                    span = own;
+                }
+                None => module_call = call.and_then(|call| self.at(call)).map(Box::new),
+            }
         }
         if !self.found.contains_key(span) {
             let location = self.at(span)?;
             self.found.insert(span.clone(), location);
         }
         let label = label.map(|label| self.redactor.text(&label));
-        Some(Location { label, ..self.found.get(span)?.clone() })
+        Some(Location { label, module_call, ..self.found.get(span)?.clone() })
     }
 
     /// The span, and whether it is the one that the finding's label speaks of.
@@ -93,6 +102,7 @@ impl<'w> Locator<'w> {
                 part(place.end..end).head(MARGIN),
             ],
             label: None,
+            module_call: None,
         })
     }
 }

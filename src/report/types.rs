@@ -226,6 +226,9 @@ pub struct Location {
     /// The source line in three parts: before the place, the place, and after it. All are empty under `--no-values`.
     pub source: [Masked; 3],
     pub label: Option<Masked>,
+    /// For a place in an installed module, the `module` block in the user's own files. Annotations go there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub module_call: Option<Box<Location>>,
 }
 
 /// One attribute as several views have it. A long value is cut down to the part that differs.

@@ -265,7 +265,7 @@ resource "terraform_data" "e65" {
 }
 
 resource "terraform_data" "e66" {
-  input = [file("note.txt"), filebase64("note.txt"), fileexists("none.txt"), templatefile("note.txt", { name = "b" })]
+  input = [file("note.txt"), base64decode(filebase64("note.txt")), fileexists("none.txt"), templatefile("note.txt", { name = "b" })]
 }
 
 resource "terraform_data" "e67" {

@@ -183,7 +183,7 @@ fn another_name_needs_unsafe() {
     );
     assert_eq!(
         run_in(folder.path(), &["fix", "--adopt", "."])
-            .ends(0, "needs --unsafe: the object has another name")
+            .ends(0, "needs --unsafe: this value identifies the object")
             .stdout,
         ""
     );

@@ -203,7 +203,7 @@ fn one_instance_gets_a_value_that_the_others_must_not() {
         &[("main.tf", &vm("  count = 2\n"))],
         &[imported(change), unchanged("t_vm.a[1]", json!({"zone": null}))],
     );
-    let expected = "  count = 2\n  zone = lookup({\n    \"0\" = \"z\"\n  }, count.index, null)\n";
+    let expected = "  count = 2\n  zone  = lookup({ \"0\" = \"z\" }, count.index, null)\n";
     assert_eq!(stack.written(&[], "main.tf"), vm(expected));
 }
 

@@ -12,7 +12,10 @@ impl Revisions<'_, '_> {
         let Some(address) = finding.address.clone() else { return vec![finding] };
         let is_gap =
             matches!(finding.cause, Cause::ImportGap | Cause::MissingInState | Cause::LostByProvider);
-        if !is_gap && !matches!(finding.cause, Cause::OmittedInConfig | Cause::ProviderUpgrade) {
+        // A quirk that is only possible gives way to an edit that the base shows.
+        let is_guess = finding.confidence == Confidence::Possible
+            && matches!(finding.cause, Cause::WrongArgument | Cause::ObjectStopped | Cause::EquivalentValue);
+        if !is_gap && !is_guess && !matches!(finding.cause, Cause::OmittedInConfig | Cause::ProviderUpgrade) {
             finding.blame = Some(Blame::all(blames));
             return vec![finding];
         }
@@ -78,6 +81,7 @@ impl Revisions<'_, '_> {
                     part.why =
                         format!("this change upgrades the provider, which now gives {names} another default")
                 }
+                _ if is_guess => part.why = format!("the configuration asks for another value of {names}"),
                 _ => {
                     part.why = format!(
                         "the configuration {} {names}",

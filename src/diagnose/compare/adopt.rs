@@ -1,7 +1,7 @@
 //! The remedy that makes the configuration describe an object as it is.
 
-use crate::diagnose::Context;
 use crate::diagnose::wrong_object::is_identity;
+use crate::diagnose::{Context, units};
 use crate::model::finding::{Blame, Comparison, View};
 use crate::model::{AttrPath, Cause, Finding, Remedy, RemedyKind, Severity, Value};
 use crate::support::english::listed;
@@ -30,6 +30,9 @@ pub fn offer(context: &Context, finding: &mut Finding) {
         || (matches!(finding.cause, Cause::OmittedInConfig | Cause::OutsideChange | Cause::EquivalentValue)
             && !finding.remedies.iter().any(offers_edit))
     {
+        return;
+    }
+    if finding.comparisons.iter().any(|comparison| units::may_differ(context, &address, comparison)) {
         return;
     }
     let is_unreadable = |comparison: &&Comparison| {

@@ -43,7 +43,9 @@ pub fn pairs<'w>(context: &Context<'w>, olds: &[&'w Change], news: &[&'w Change]
     let Some(known) = olds.first().map(|old| context.known(&old.change.address)) else { return Vec::new() };
     let mut ranked = Vec::new();
     for (old, new) in candidates(&olds, &news) {
-        ranked.extend(compare(&known, &olds[old], &news[new]).map(|(rank, pair)| (rank, old, new, pair)));
+        ranked.extend(
+            compare(context, &known, &olds[old], &news[new]).map(|(rank, pair)| (rank, old, new, pair)),
+        );
     }
     ranked.sort_by_key(|(rank, old, new, _)| (*rank, *old, *new));
     let mut ties: Map<(bool, usize, usize, usize, u8), usize> = Map::default();
@@ -117,7 +119,12 @@ fn candidates(olds: &[Side], news: &[Side]) -> BTreeSet<(usize, usize)> {
     found
 }
 
-fn compare<'w>(known: &TypeKnowledge, old: &Side<'w>, new: &Side<'w>) -> Option<(Rank, Pair<'w>)> {
+fn compare<'w>(
+    context: &Context,
+    known: &TypeKnowledge,
+    old: &Side<'w>,
+    new: &Side<'w>,
+) -> Option<(Rank, Pair<'w>)> {
     let (from, to) = (&old.change.address, &new.change.address);
     let is_rename = old.change.action == Action::Delete && new.change.action == Action::Create;
     // An object that stays can hand its values on only within its own block.
@@ -135,7 +142,7 @@ fn compare<'w>(known: &TypeKnowledge, old: &Side<'w>, new: &Side<'w>) -> Option<
                 })
     };
     let forces = |path: &AttrPath| {
-        has(FactKind::ForcesReplacement, path)
+        context.may_force_replacement(&old.change.address, path)
             || [old, new]
                 .iter()
                 .flat_map(|side| &side.change.replace_paths)

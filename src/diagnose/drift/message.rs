@@ -181,11 +181,19 @@ fn remedies(
         remedies.push(refresh_state("to accept it, record it in the state"));
     } else {
         let advice = "to accept it, write the real values into the configuration";
+        // What the plan overwrites with a third value is an edit that is not yet applied.
+        let is_edited = |altered: &&&Altered| {
+            kept.iter().any(|(next, other)| *next == Next::Overwrites && other.exact.0 == altered.exact.0)
+        };
         let arguments: Option<BTreeMap<_, _>> =
-            contested.iter().map(|altered| altered.argument.clone()).collect();
-        let kind = arguments
-            .map_or(RemedyKind::EditConfig, |all| RemedyKind::SetArguments(all.into_iter().collect()));
-        remedies.push(Remedy::new(kind, advice));
+            contested.iter().filter(|it| !is_edited(it)).map(|altered| altered.argument.clone()).collect();
+        remedies.push(match arguments.filter(|all| !all.is_empty()) {
+            Some(all) => Remedy::new(
+                RemedyKind::SetArguments(all.into_iter().collect()),
+                format!("{advice}: `tfsleuth fix --adopt-drift` does that"),
+            ),
+            None => Remedy::new(RemedyKind::EditConfig, advice),
+        });
     }
     let is_refused = |(next, altered): &(Next, Altered)| {
         let harms = outlook.harms(*next, &altered.exact.0, &altered.exact.1[1]);
@@ -196,7 +204,7 @@ fn remedies(
             "to undo it and keep the object, change it back where it was changed"
         }
         _ if kept.iter().any(is_refused) => {
-            "an apply cannot undo it: that takes a new object, with the data moved over"
+            "an apply cannot undo it: replace the object, and move its data over"
         }
         _ if kept.iter().all(|(next, _)| matches!(next, Next::Reverts | Next::Overwrites)) => {
             "to undo it, apply the plan"

@@ -7,7 +7,6 @@ use super::lists_all_actions;
 use crate::compare::{DifferenceKind, compatible, differences};
 use crate::diagnose::Context;
 use crate::diagnose::cost::{self, Harm};
-use crate::knowledge::FactKind;
 use crate::model::config::Setting;
 use crate::model::finding::Effect;
 use crate::model::plan::PlanForm;
@@ -192,7 +191,7 @@ impl<'a, 'w> Outlook<'a, 'w> {
     }
 
     fn is_forcing(&self, path: &AttrPath) -> bool {
-        self.context.fact(self.address, FactKind::ForcesReplacement, path).is_some()
+        self.context.may_force_replacement(self.address, path)
     }
 
     fn is_ignored(&self, path: &AttrPath) -> bool {

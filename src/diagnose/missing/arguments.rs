@@ -49,15 +49,16 @@ pub fn find(context: &Context, is_told: impl Fn(&Address, &AttrPath) -> bool) ->
 fn is_filled_in_place(context: &Context, address: &Address, gap: &Gap) -> bool {
     let has = |kind| context.fact(address, kind, &gap.path).is_some();
     let version = context.workspace.provider_version(address);
-    let knows_forcing = context
-        .known(address)
-        .facts(FactKind::ForcesReplacement)
-        .any(|fact| fact.holds_for(version) != Some(false));
+    let knows_forcing = context.any_table(address).is_some()
+        || context
+            .known(address)
+            .facts(FactKind::ForcesReplacement)
+            .any(|fact| fact.holds_for(version) != Some(false));
     // An attribute that holds an object looks like a map.
     let is_map = matches!(gap.wanted, Value::Object(_))
         && gap.wanted.members().all(|(_, entry)| !matches!(entry, Value::Object(_) | Value::List(_)));
     let is_harmless = has(FactKind::Default) || (knows_forcing && is_map);
-    is_harmless && !has(FactKind::ForcesReplacement)
+    is_harmless && !context.may_force_replacement(address, &gap.path)
 }
 
 /// What an older state had was removed since, which is drift.
