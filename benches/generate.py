@@ -6,6 +6,7 @@ chain    SIZE replacements, each forced by the one before
 set      one replacement, forced by one new element in a set of SIZE blocks
 renames  SIZE objects that all change their address
 secrets  SIZE sensitive values, each copied unmarked into an argument that forces replacement
+text     what `terraform plan` prints for SIZE replacements
 log      a real debug log, repeated to SIZE megabytes
 """
 import hashlib
@@ -113,13 +114,28 @@ def log(megabytes):
         sys.stdout.buffer.write(seed)
 
 
+def text(size):
+    print("Terraform will perform the following actions:\n")
+    for number in range(size):
+        print(f"""  # example_disk.d[{number}] must be replaced
+-/+ resource "example_disk" "d" {{
+      ~ id   = "disk-{number}" -> (known after apply)
+        name = "data-{number}"
+      ~ zone = "a" -> "b" # forces replacement
+        # (6 unchanged attributes hidden)
+    }}
+""")
+    print(f"Plan: {size} to add, 0 to change, {size} to destroy.")
+
+
+WRITERS = {"log": log, "text": text}
 PLANS = {"estate": estate, "chain": chain, "set": large_set, "renames": renames, "secrets": secrets}
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3 or sys.argv[1] not in (*PLANS, "log"):
+    if len(sys.argv) != 3 or sys.argv[1] not in (*PLANS, *WRITERS):
         sys.exit(__doc__)
     shape, size = sys.argv[1], int(sys.argv[2])
-    if shape == "log":
-        log(size)
+    if shape in WRITERS:
+        WRITERS[shape](size)
     else:
         sys.stdout.write(json.dumps(PLANS[shape](size), separators=(",", ":")))

@@ -12,10 +12,13 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+import repository
+
 HERE = Path(__file__).resolve().parent
 JQ = ["jq", "-r", '.resource_changes[] | select(.change.actions | index("delete")) | .address']
 # Each shape is also measured at ten times this size.
-SIZES = {"estate": 240, "chain": 5000, "set": 10000, "renames": 5000, "secrets": 2000}
+SIZES = {"estate": 240, "chain": 5000, "set": 10000, "renames": 5000, "secrets": 2000, "text": 2000}
+SERVICES = 400
 LOG_MEGABYTES = 1000
 MIB = 1 << 20
 
@@ -46,27 +49,42 @@ def generated(shape, size, file):
     return file
 
 
+def growth(what, commands):
+    one, ten = medians(commands, 5)
+    what += ", then ten times that"
+    yield f"{what}: time", f"{one.seconds:.3f} s, {ten.seconds:.3f} s", ten.seconds / one.seconds, 12
+    yield f"{what}: memory", f"{one.memory / MIB:.0f} MiB, {ten.memory / MIB:.0f} MiB", ten.memory / one.memory, 12
+
+
 def measures(binary, shapes, scratch):
     """Yields (what, figures, ratio, most)."""
     as_json = lambda file: [binary, "--format", "json", file]
     shown = lambda cost: f"{cost.seconds:.3f} s, {cost.memory / MIB:.0f} MiB"
     plan = generated("estate", SIZES["estate"], scratch / "plan")
     size = plan.stat().st_size
-    jq, json, text = medians([JQ + [plan], as_json(plan), [binary, plan]], 31)
+    through_pipe = ["sh", "-c", 'cat "$1" | "$0" --format json', binary, plan]
+    jq, json, text, piped = medians([JQ + [plan], as_json(plan), [binary, plan], through_pipe], 31)
     for name, cost in (("JSON", json), ("text", text)):
         what = f"{size / 1e6:.0f} MB plan, {name} report"
-        yield f"{what}: time against jq's", f"{cost.seconds:.3f} s; jq {jq.seconds:.3f} s", cost.seconds / jq.seconds, 0.25
-        yield f"{what}: memory against the input", f"{cost.memory / MIB:.0f} MiB", cost.memory / size, 2.5
+        yield f"{what}: time against jq's", f"{cost.seconds:.3f} s; jq {jq.seconds:.3f} s", cost.seconds / jq.seconds, 0.16
+        yield f"{what}: memory against the input", f"{cost.memory / MIB:.0f} MiB", cost.memory / size, 2
+    yield "the same through a pipe: time against jq's", f"{piped.seconds:.3f} s", piped.seconds / jq.seconds, 0.2
     small = HERE.parent / "testdata/aws-upstream-vpc-chain/plan.json"
     quick_jq, quick = medians([JQ + [small], [binary, small]], 101)
     figures = f"{quick.seconds * 1000:.1f} ms; jq {quick_jq.seconds * 1000:.1f} ms"
     yield "small aws plan: time against jq's", figures, quick.seconds / quick_jq.seconds, 3
     for shape in filter(SIZES.__contains__, shapes):
         files = [generated(shape, SIZES[shape] * times, scratch / f"x{times}") for times in (1, 10)]
-        one, ten = medians(list(map(as_json, files)), 5)
-        what = f"{shape} of {SIZES[shape]:,}, then ten times that"
-        yield f"{what}: time", f"{one.seconds:.3f} s, {ten.seconds:.3f} s", ten.seconds / one.seconds, 12
-        yield f"{what}: memory", f"{one.memory / MIB:.0f} MiB, {ten.memory / MIB:.0f} MiB", ten.memory / one.memory, 12
+        yield from growth(f"{shape} of {SIZES[shape]:,}", list(map(as_json, files)))
+    if "configuration" in shapes:
+        roots = [repository.write(SERVICES * times, scratch / f"repository{times}") for times in (1, 10)]
+        yield from growth(f"`trace` of {SERVICES} services", [[binary, "trace", "--format=json", it] for it in roots])
+        compared = [[binary, "compare", "--format=json", root, root / "state.json"] for root in roots]
+        yield from growth(f"`compare` of {SERVICES} services", compared)
+        explain = as_json(roots[0] / "plan.json") + [roots[0]]
+        plain, blamed = medians([explain, explain + ["--base", "HEAD"]], 31)
+        figures = f"{blamed.seconds * 1000:.0f} ms; without {plain.seconds * 1000:.0f} ms"
+        yield "`--base` among 5,000 files: time against the run without", figures, blamed.seconds / plain.seconds, 2
     if "log" in shapes:
         log = generated("log", LOG_MEGABYTES, scratch / "x10")
         (cost,) = medians([as_json(log)], 3)
@@ -79,7 +97,7 @@ def main(binary, *shapes):
     print("| measure | figures | ratio | target |\n|---|---|---|---|")
     missed = False
     with tempfile.TemporaryDirectory() as scratch:
-        for what, figures, ratio, most in measures(binary, shapes or (*SIZES, "log"), Path(scratch)):
+        for what, figures, ratio, most in measures(binary, shapes or (*SIZES, "configuration", "log"), Path(scratch)):
             missed |= ratio > most
             print(f"| {what} | {figures} | {ratio:.2f} | at most {most}{' (missed)' * (ratio > most)} |", flush=True)
     return missed

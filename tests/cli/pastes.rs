@@ -78,10 +78,10 @@ fn installed_modules_are_found_under_tf_data_dir() {
         .env("TF_DATA_DIR", "data")
         .args(["../plan.json", "."]);
     let report = String::from_utf8(command.output().unwrap().stdout).unwrap();
-    assert!(
-        report.contains("--> main.tf:1:1") && report.contains("at data/modules/names/main.tf:2"),
-        "{report}"
-    );
+    assert!(report.contains("--> data/modules/names/main.tf:2:3"), "{report}");
+    let annotations =
+        String::from_utf8(command.args(["--format", "github"]).output().unwrap().stdout).unwrap();
+    assert!(annotations.contains("config/main.tf,line=1,"), "{annotations}");
     let traced = run_in(&testdata("faults/read-tf-data-dir/config"), &["trace", "."]);
     assert!(traced.stderr.contains("module.names is not installed"), "{}", traced.stderr);
 }

@@ -112,7 +112,10 @@ impl Rounds<'_> {
     fn edit(&self, subject: &Subject) -> Result<Texts> {
         let statuses = subject.choose(self.args);
         let files = subject.patched(&statuses)?;
-        subject.tell(&statuses, false);
+        // A folder alone shows nothing before the first plan.
+        if subject.workspace.plan.is_some() || !files.is_empty() {
+            subject.tell(&statuses, false);
+        }
         // A data file that this round was the first to read must be known to the first configuration too.
         files
             .iter()

@@ -1,8 +1,9 @@
 //! The remedy that makes the configuration describe an object as it is.
 
+use crate::diagnose::origin::is_known_import;
 use crate::diagnose::wrong_object::is_identity;
 use crate::diagnose::{Context, units};
-use crate::model::finding::{Blame, Comparison, View};
+use crate::model::finding::{Blame, Comparison, Effect, View};
 use crate::model::{AttrPath, Cause, Finding, Remedy, RemedyKind, Severity, Value};
 use crate::support::english::listed;
 
@@ -69,6 +70,18 @@ pub fn offer(context: &Context, finding: &mut Finding) {
         )
     };
     finding.remedies.retain(|remedy| !is_replaced(remedy));
+    if finding.cause == Cause::ConfigChange && finding.blame.is_none() {
+        let other_id = (is_known_import(context, &address) && !changes_identity)
+            .then_some("if it is not the object that you meant to import, correct the import id");
+        let apply = match finding.comparisons.iter().any(|it| it.effect == Some(Effect::Replace)) {
+            true => {
+                "if the configuration's value is meant, save what the object holds, and let it be replaced"
+            }
+            false => "if the configuration's value is meant, apply it",
+        };
+        let others = other_id.into_iter().chain([apply]);
+        finding.remedies = others.map(|advice| Remedy::new(RemedyKind::Advice, advice)).collect();
+    }
     if finding.blame.as_ref().is_none_or(|blame| *blame == Blame::NotThisChange) {
         finding.remedies.insert(0, Remedy { hides, ..Remedy::new(kind, advice) });
     }

@@ -91,6 +91,11 @@ fn is_imported(context: &Context, address: &Address) -> bool {
     matches!(origin::of(context, address, stored), Origin::Imported { grounds, .. } if grounds.confidence() > Confidence::Possible)
 }
 
+/// Whether anything in it is more than empty, `false` or `0`.
+fn says_something(value: &Value) -> bool {
+    value.any(&|part| !matches!(part, Value::List(_) | Value::Object(_) | Value::Unknown) && !part.is_zero())
+}
+
 /// Whether it is a setting that no API has, such as whether to skip a final snapshot. An import leaves it null.
 fn only_steers(context: &Context, address: &Address, difference: &Difference) -> bool {
     let path = &difference.path;

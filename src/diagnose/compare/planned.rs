@@ -1,6 +1,6 @@
 //! The differences that a plan makes in place, and those that a replacement hides.
 
-use super::{Fit, Tally, Uncompared, flags, only_steers};
+use super::{Fit, Tally, Uncompared, flags, only_steers, says_something};
 use crate::compare::{Difference, DifferenceKind, compatible, differences};
 use crate::diagnose::Context;
 use crate::diagnose::destruction::Classifier;
@@ -74,11 +74,15 @@ fn in_place<'c>(context: &Context, change: &'c Change) -> Vec<Difference<'c>> {
     };
     found.retain(|Difference { path, before, after, kind }| {
         let is_real = match kind {
-            DifferenceKind::Unknown => is_configured(context, address, path) == Some(true),
+            // A module passes `null` for what its caller leaves out, and the provider then computes it.
+            DifferenceKind::Unknown => {
+                is_configured(context, address, path) == Some(true)
+                    && context.evaluators.argument(address, path).is_none_or(|value| value.gap().is_some())
+            }
             DifferenceKind::Emptiness => false,
             DifferenceKind::Removed => !before.is_zero(),
             DifferenceKind::Added if change.action == Action::Replace || path.len() > 1 => {
-                !compatible(before, after)
+                !compatible(before, after) && says_something(after)
             }
             _ => true,
         };

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Fit, Tally, Uncompared, flags, only_steers};
+use super::{Fit, Tally, Uncompared, flags, only_steers, says_something};
 use crate::compare::{Difference, DifferenceKind, agrees, compatible, differences, pair, spelling};
 use crate::diagnose::Context;
 use crate::diagnose::destruction::Classifier;
@@ -399,11 +399,6 @@ impl Forecast<'_, '_> {
 
 fn is_map_of_strings(value: &Value) -> bool {
     value.members().all(|(_, member)| member.as_str().is_some())
-}
-
-/// Whether anything in it is more than empty, `false` or `0`.
-fn says_something(value: &Value) -> bool {
-    value.any(&|part| !matches!(part, Value::List(_) | Value::Object(_) | Value::Unknown) && !part.is_zero())
 }
 
 /// A prediction from the defaults alone is wrong where the runs are given a variable file.

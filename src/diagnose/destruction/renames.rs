@@ -72,7 +72,7 @@ fn moved(context: &Context, pair: &Pair) -> Finding {
         let advice = "key the instances by name with for_each, and add a moved block for each; Terraform refuses a move \
                       between indexes that are still in use. Or add and remove items only at the end of the list";
         (
-            "its values have slid to another index, as when an item joins or leaves the middle of a list",
+            "its count index shifted, as when an item joins or leaves the middle of a list",
             Remedy::new(RemedyKind::ShiftIndex, advice),
         )
     } else {

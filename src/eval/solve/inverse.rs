@@ -47,9 +47,9 @@ impl Solver<'_, '_> {
     fn by_one_input(&mut self, made: &Computation, now: &Evaluated, wish: &Wish) -> Vec<Solution> {
         let evaluator = self.evaluator;
         let is_literal = |input: &Evaluated| matches!(evaluator.origin(input.origin), Origin::Constant(..));
-        // In `var.hours * 3600` the constant is a unit, and not the setting.
-        let keeps_literals =
-            matches!(made.operation, Operation::Binary(_)) && !made.inputs.iter().all(is_literal);
+        // In `var.hours * 3600` the constant is a unit, and in `index + 10` it is the setting.
+        let keeps_literals = matches!(made.operation, Operation::Binary(operator) if !matches!(operator, Operator::Add | Operator::Subtract))
+            && !made.inputs.iter().all(is_literal);
         let mut positions: Vec<usize> =
             (0..made.inputs.len()).filter(|&at| !keeps_literals || !is_literal(&made.inputs[at])).collect();
         positions.sort_by_key(|&at| is_literal(&made.inputs[at]));

@@ -21,6 +21,8 @@ pub struct Need<'w> {
     pub address: &'w Address,
     pub path: AttrPath,
     pub wish: Wish,
+    /// What the configuration gives without an edit.
+    pub now: Option<Value>,
     pub doubt: Option<&'static str>,
     pub answer: Answer,
 }
@@ -188,5 +190,6 @@ fn need<'w>(
     }) {
         return Err(format!("`{path}` is not written as the plan has it: plan again, or edit it by hand"));
     }
-    Ok(Some(Need { address, path, wish, doubt, answer }))
+    let now = value.known().filter(|_| !value.is_secret());
+    Ok(Some(Need { address, path, wish, now, doubt, answer }))
 }

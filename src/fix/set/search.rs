@@ -7,8 +7,10 @@ use super::needs::Need;
 use super::trial::{Failure, Trials};
 use crate::fix::Part;
 use crate::fix::context::FixContext;
+use crate::fix::safety::SharedFolders;
 use crate::fix::text::Edit;
 use crate::model::Map;
+use crate::model::config::Configuration;
 
 pub enum Settled {
     By(Vec<Rc<Part>>),
@@ -16,6 +18,7 @@ pub enum Settled {
 }
 
 struct Search<'s, 'w> {
+    config: &'w Configuration,
     needs: &'s [Need<'w>],
     trials: Trials<'s, 'w>,
     accepted: Vec<Part>,
@@ -30,6 +33,7 @@ type Group = (Part, Vec<usize>);
 
 pub fn settle<'w>(context: &FixContext<'w>, needs: &[Need<'w>]) -> Vec<Settled> {
     let mut search = Search {
+        config: context.config,
         needs,
         trials: Trials::new(context, needs),
         accepted: Vec::new(),
@@ -134,6 +138,10 @@ impl Search<'_, '_> {
             for &part in parts.iter().flatten() {
                 self.accepted[part].doubt = self.accepted[part].doubt.take().or(need.doubt.map(Into::into));
             }
+        }
+        let mut shared_folders = SharedFolders::default();
+        for part in &mut self.accepted {
+            part.doubt = shared_folders.doubt(self.config, part.edits.iter()).or(part.doubt.take());
         }
         let safe = || self.accepted.iter().filter(|part| part.doubt.is_none());
         if (1..self.accepted.len()).contains(&safe().count())

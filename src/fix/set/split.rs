@@ -49,8 +49,12 @@ fn lookup(context: &FixContext, hop: &Hop, users: &[&Need], otherwise: &str) -> 
 }
 
 pub fn by_key(context: &FixContext, hop: &Hop, users: &[&Need]) -> Option<Part> {
-    let edits =
-        write::expression(context, hop, &lookup(context, hop, users, &write::operand(context, hop)?)?)?;
+    // The other instances keep the default of an argument that was left out, and `null` would not give it.
+    let otherwise = match hop {
+        Hop::Absent(..) => Syntax::Native.value(users[0].now.as_ref()?),
+        Hop::Written(_) => write::operand(context, hop)?,
+    };
+    let edits = write::expression(context, hop, &lookup(context, hop, users, &otherwise)?)?;
     Some(Part::new(
         format!("give each instance its real `{}` in {}", users[0].path, context.file_name(hop.span())),
         edits,
