@@ -26,6 +26,8 @@ pub struct Object {
     pub place: Place,
     /// The provider's source without its host (`bpg/proxmox`), or a bare name in old states.
     pub provider: Option<String>,
+    /// Which configuration of that provider, as a state file spells it with its module and alias.
+    pub provider_configuration: Option<String>,
     pub tainted: bool,
     /// From a flat (version 3) state every scalar is a string. From text, nulls are left out.
     pub attributes: Attributes,
@@ -35,7 +37,16 @@ pub struct Object {
 
 impl Object {
     pub fn new(address: Address, attributes: Attributes, place: Place) -> Self {
-        Self { address, deposed: None, place, provider: None, tainted: false, attributes, private: None }
+        Self {
+            address,
+            deposed: None,
+            place,
+            provider: None,
+            provider_configuration: None,
+            tainted: false,
+            attributes,
+            private: None,
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::inventory;
 use super::summary::counted;
 use crate::model::drift::Coverage;
 use crate::model::{Cause, Set, Severity};
@@ -41,9 +42,10 @@ pub fn since_baseline(report: &Report) -> Vec<Section> {
     sections
 }
 
-/// The workspaces that were not seen in full.
+/// What the listings covered, and the workspaces that were not seen in full.
 pub fn gaps(report: &Report) -> Vec<Section> {
-    let mut sections = vec![broken(report)];
+    let mut sections = inventory::sections(report);
+    sections.push(broken(report));
     sections.push(limited(report, Coverage::Partial, "Checked only in part"));
     sections.push(limited(report, Coverage::None, "Not checked"));
     sections.retain(|section| !section.lines.is_empty());
@@ -115,24 +117,52 @@ pub fn noise_line(report: &Report) -> Option<String> {
 
 /// Where things stand. It says "No drift" only where the inputs would have shown any.
 pub fn verdict(report: &Report) -> String {
+    let has_changes = report.workspaces.iter().any(|workspace| workspace.inventory().is_none());
+    let sentences = has_changes.then(|| of_changes(report)).into_iter().chain(inventory::verdict(report));
+    let counting = || report.findings.iter().filter(|finding| finding.is_drift() || finding.is_unmanaged());
+    let since = report.baseline.as_ref().map(|baseline| {
+        let new = counting().filter(|finding| !finding.is_unchanged()).count();
+        format!("{new} new, {} unchanged, {} resolved.", counting().count() - new, baseline.resolved.len())
+    });
+    sentences.chain(since).chain(of_the_rest(report)).collect::<Vec<_>>().join(" ")
+}
+
+/// The workspaces that were searched for changes.
+fn searched(report: &Report) -> impl Iterator<Item = &WorkspaceSummary> {
+    report.workspaces.iter().filter(|workspace| workspace.inventory().is_none())
+}
+
+fn covered(report: &Report, coverage: Coverage) -> usize {
+    searched(report).filter(|workspace| workspace.coverage() == coverage).count()
+}
+
+/// The problems that are no drift, but for those of a broken workspace.
+fn others(report: &Report) -> impl Iterator<Item = &Finding> {
+    let broken = report.workspaces.iter().filter(|workspace| workspace.error.is_some());
+    let broken: Set<_> = broken.map(|workspace| &workspace.name).collect();
+    report.findings.iter().filter(move |finding| {
+        !finding.is_drift()
+            && !finding.is_unmanaged()
+            && finding.severity > Severity::Note
+            && !broken.contains(&finding.workspace)
+    })
+}
+
+fn of_the_rest(report: &Report) -> impl Iterator<Item = String> {
+    let (others, unseen) = (others(report).count(), covered(report, Coverage::None));
+    let found = (others > 0).then(|| format!("{} found.", counted(others, "other problem")));
+    let unchecked = (unseen > 0 && searched(report).count() > 1)
+        .then(|| format!("{} could not be checked.", counted(unseen, "workspace")));
+    found.into_iter().chain(unchecked)
+}
+
+fn of_changes(report: &Report) -> String {
     let drift: Vec<&Finding> = report.findings.iter().filter(|finding| finding.is_drift()).collect();
-    let broken: Set<_> = report
-        .workspaces
-        .iter()
-        .filter(|workspace| workspace.error.is_some())
-        .map(|workspace| &workspace.name)
-        .collect();
-    let others = || {
-        report.findings.iter().filter(|finding| {
-            !finding.is_drift() && finding.severity > Severity::Note && !broken.contains(&finding.workspace)
-        })
-    };
-    let total = report.workspaces.len();
-    let covered =
-        |coverage| report.workspaces.iter().filter(|workspace| workspace.coverage() == coverage).count();
-    let is_whole = covered(Coverage::Full) == total && !others().any(|finding| finding.cause.is_run_fault());
+    let total = searched(report).count();
+    let is_whole = covered(report, Coverage::Full) == total
+        && !others(report).any(|finding| finding.cause.is_run_fault());
     let mut sentences = vec![match (&drift[..], total) {
-        ([], _) if covered(Coverage::None) == total => {
+        ([], _) if covered(report, Coverage::None) == total => {
             "These inputs cannot show whether anything has drifted.".into()
         }
         ([], _) if !is_whole => "No drift in what could be checked.".into(),
@@ -146,20 +176,6 @@ pub fn verdict(report: &Report) -> String {
     }];
     let replaced = drift.iter().filter(|finding| finding.destroys()).count();
     sentences.extend((replaced > 0).then(|| format!("The next apply destroys {replaced} of them.")));
-    if let Some(baseline) = &report.baseline {
-        let new = drift.iter().filter(|finding| !finding.is_unchanged()).count();
-        sentences.push(format!(
-            "{new} new, {} unchanged, {} resolved.",
-            drift.len() - new,
-            baseline.resolved.len()
-        ));
-    }
-    sentences
-        .extend(others().next().map(|_| format!("{} found.", counted(others().count(), "other problem"))));
-    let unseen = covered(Coverage::None);
-    sentences.extend(
-        (unseen > 0 && total > 1).then(|| format!("{} could not be checked.", counted(unseen, "workspace"))),
-    );
     sentences.join(" ")
 }
 

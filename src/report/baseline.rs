@@ -1,22 +1,17 @@
 //! Compares a report with an earlier one.
 
 use super::merge::rename;
-use super::{Baseline, Finding, Masked, Novelty, Report};
+use super::{Baseline, Finding, Masked, Novelty, Object, Report, WorkspaceSummary};
 use crate::model::drift::Coverage;
 use crate::model::pattern::wildcard_match;
 use crate::model::{Cause, Map, Set, Severity};
 use crate::redact::MASK;
 
-type Identity<'r> = (&'r Option<Masked>, &'r Masked, &'r Option<Masked>, Cause);
+type Identity<'r> = ([&'r Option<Masked>; 3], &'r Option<Object>, Cause);
 
-/// A fault of the whole run has only its summary to tell it from another.
+/// No message is part of it, since a later release may word one otherwise.
 fn identity(finding: &Finding) -> Identity<'_> {
-    (
-        &finding.workspace,
-        finding.address.as_ref().unwrap_or(&finding.summary),
-        &finding.deposed,
-        finding.cause,
-    )
+    ([&finding.workspace, &finding.address, &finding.deposed], &finding.object, finding.cause)
 }
 
 /// Marks each finding as new or unchanged, and lists those of `earlier` that are gone.
@@ -29,18 +24,24 @@ pub fn compare(report: &mut Report, input: Masked, mut earlier: Report) {
     // What the earlier run could not look for is still open.
     let mut open = earlier.findings;
     open.extend(earlier.baseline.into_iter().flat_map(|baseline| baseline.unchecked));
-    let known: Map<Identity, &Finding> = open.iter().map(|finding| (identity(finding), finding)).collect();
+    // A run can have several faults of one cause.
+    let mut known: Map<Identity, Vec<&Finding>> = Map::default();
+    open.iter().for_each(|finding| known.entry(identity(finding)).or_default().push(finding));
     for finding in &mut report.findings {
-        let is_known = known
-            .get(&identity(finding))
-            .is_some_and(|then| shows_no_more(finding, then, !earlier.values_withheld));
+        let mut alike = known.get(&identity(finding)).into_iter().flatten();
+        let is_known = alike.any(|then| shows_no_more(finding, then, !earlier.values_withheld));
         finding.novelty = Some(if is_known { Novelty::Unchanged } else { Novelty::New });
     }
-    let present: Set<Identity> = report.findings.iter().map(identity).collect();
+    // A call that a retry recovered is not the failure that the baseline has.
+    let stands = |finding: &&Finding| finding.severity > Severity::Note || !finding.cause.is_run_fault();
+    let present: Set<Identity> = report.findings.iter().filter(stands).map(identity).collect();
     open.retain(|finding| finding.severity > Severity::Note && !present.contains(&identity(finding)));
     open.iter_mut().for_each(|finding| finding.novelty = None);
     let searched = searched(report);
-    let (resolved, unchecked) = open.into_iter().partition(|finding| searched.contains(&finding.workspace));
+    let is_gone = |finding: &Finding| {
+        searched.get(&finding.workspace).is_some_and(|workspace| looked_for(workspace, finding))
+    };
+    let (resolved, unchecked) = open.into_iter().partition(is_gone);
     report.baseline = Some(Baseline { input, resolved, unchecked });
 }
 
@@ -85,10 +86,20 @@ fn values(finding: &Finding) -> Set<(&str, Vec<&Masked>)> {
     each.collect()
 }
 
-/// The workspaces in which a finding that is not there is gone.
-fn searched(report: &Report) -> Set<&Option<Masked>> {
+/// A search for unmanaged objects sees only the types of its listings, and no change.
+fn looked_for(workspace: &WorkspaceSummary, finding: &Finding) -> bool {
+    match (workspace.inventory(), &finding.object) {
+        (Some(inventory), Some(object)) => {
+            inventory.types.iter().any(|listed| listed.type_name == object.type_name)
+        }
+        (inventory, object) => inventory.is_none() && object.is_none(),
+    }
+}
+
+/// The workspaces that were seen in full, by name.
+fn searched(report: &Report) -> Map<&Option<Masked>, &WorkspaceSummary> {
     let failed = report.findings.iter().filter(|finding| finding.spoils_run());
     let failed: Set<_> = failed.map(|finding| &finding.workspace).collect();
     let whole = report.workspaces.iter().filter(|workspace| workspace.coverage() == Coverage::Full);
-    whole.map(|workspace| &workspace.name).filter(|name| !failed.contains(name)).collect()
+    whole.map(|workspace| (&workspace.name, workspace)).filter(|(name, _)| !failed.contains(name)).collect()
 }

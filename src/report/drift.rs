@@ -1,5 +1,7 @@
 //! The fields that a report of drift adds: noise, coverage, and the comparison with a baseline.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -37,6 +39,45 @@ pub struct DriftSearch {
     pub coverage: Coverage,
     /// Why the coverage is not full.
     pub limit: Option<Masked>,
+    /// With `--unmanaged`: the search was for objects with no owner, and not for changes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inventory: Option<Inventory>,
+}
+
+/// What the listings had.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Inventory {
+    /// The types that were covered. Nothing is known of any other.
+    pub types: Vec<ListedType>,
+    /// How many listed objects are of each kind that no pack maps to a type.
+    #[schemars(with = "BTreeMap<String, usize>")]
+    pub not_covered: BTreeMap<Masked, usize>,
+}
+
+/// The listed objects of one resource type.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ListedType {
+    #[serde(rename = "type")]
+    pub type_name: Masked,
+    pub managed: usize,
+    pub unmanaged: usize,
+    /// They come with the account or with another object, or are terminated.
+    pub left_out: usize,
+    /// By the settings.
+    pub ignored: usize,
+}
+
+/// A real object that has no address.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Object {
+    /// The resource type that would manage it.
+    #[serde(rename = "type")]
+    pub type_name: Masked,
+    /// The id that an import takes; or its name, where the listing has no id.
+    pub id: Masked,
 }
 
 /// The comparison with an earlier report.
@@ -78,6 +119,16 @@ impl Finding {
         matches!(self.cause, Cause::OutsideChange | Cause::OutsideDelete) && self.severity > Severity::Note
     }
 
+    /// Whether it is an object with no owner that counts.
+    pub fn is_unmanaged(&self) -> bool {
+        self.cause == Cause::Unmanaged && self.severity > Severity::Note
+    }
+
+    /// Its address, or the id of an object that has none.
+    pub(crate) fn subject(&self) -> &str {
+        self.address.as_deref().or(self.object.as_ref().map(|object| object.id.as_str())).unwrap_or("the run")
+    }
+
     /// Whether the baseline already had it.
     pub(crate) fn is_unchanged(&self) -> bool {
         self.novelty == Some(Novelty::Unchanged)
@@ -90,6 +141,11 @@ impl Finding {
 }
 
 impl WorkspaceSummary {
+    /// What the listings had, in a report of `drift --unmanaged`.
+    pub fn inventory(&self) -> Option<&Inventory> {
+        self.drift.as_ref()?.inventory.as_ref()
+    }
+
     /// How much of its drift was looked for.
     pub fn coverage(&self) -> Coverage {
         self.drift.as_ref().filter(|_| self.error.is_none()).map_or(Coverage::None, |search| search.coverage)

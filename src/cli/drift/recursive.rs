@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::DriftArgs;
+use super::owners::{Claims, add_duplicates};
 use super::refresh::Refresher;
 use crate::analysis::{Analysis, Joined, Request, matches_nothing};
 use crate::cli::args::InputArgs;
@@ -18,7 +18,7 @@ use crate::cli::settings::Setup;
 use crate::model::Document;
 use crate::redact::Redactor;
 use crate::report::{Command, Masked, Part};
-use crate::support::parallel::STACK_SIZE;
+use crate::support::parallel::{cores, each};
 use crate::support::paths::portable;
 
 /// A refresh waits on an API, not on a core, and providers take much memory.
@@ -38,37 +38,24 @@ pub fn survey(units: &[Unit], args: &DriftArgs, setup: &Setup) -> Result<Vec<Par
     let refresher =
         interrupt.as_ref().map(|interrupt| Refresher { args: &args.inputs, limit: args.timeout, interrupt });
     let survey = Survey { inputs: &args.inputs, setup, refresher };
-    let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
     let jobs =
         args.jobs.map_or_else(|| if args.refresh { REFRESHES_AT_A_TIME } else { cores() }, NonZeroUsize::get);
     let is_stopped = || interrupt.as_ref().is_some_and(Interrupt::came);
     let progress = if args.refresh { progress_bar(units.len())? } else { ProgressBar::hidden() };
-    let next = AtomicUsize::new(0);
-    let work = || {
-        let mut done = Vec::new();
-        while !is_stopped() {
-            let position = next.fetch_add(1, Ordering::Relaxed);
-            let Some(unit) = units.get(position) else { break };
-            progress.set_message(unit.name.escape_debug().to_string());
-            done.push((position, survey.unit(unit)));
-            progress.inc(1);
+    let done = each(units, jobs, |unit| {
+        if is_stopped() {
+            return Vec::new();
         }
-        done
-    };
-    let done = std::thread::scope(|scope| {
-        let start = |_| std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work);
-        let workers = (0..jobs.min(units.len())).map(start).collect::<Result<Vec<_>, _>>();
-        let workers = workers.context("no thread could be started; try fewer --jobs")?.into_iter();
-        anyhow::Ok(
-            workers
-                .flat_map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-                .collect(),
-        )
+        progress.set_message(unit.name.escape_debug().to_string());
+        let surveyed = survey.unit(unit);
+        progress.inc(1);
+        surveyed
     });
     progress.finish_and_clear();
     ensure!(!is_stopped(), "interrupted; every refresh was stopped, and no report is written");
-    let done: BTreeMap<usize, Vec<Surveyed>> = done?;
-    let (mut parts, unmatched): (Vec<Part>, Vec<Vec<String>>) = done.into_values().flatten().unzip();
+    let (mut parts, unmatched, claims): (Vec<Part>, Vec<Vec<String>>, Vec<Claims>) =
+        done.into_iter().flatten().collect();
+    add_duplicates(&mut parts, claims, setup, &args.inputs.address);
     // An `--address` pattern needs to match in only one workspace.
     let idle = unmatched
         .first()
@@ -84,8 +71,8 @@ pub fn survey(units: &[Unit], args: &DriftArgs, setup: &Setup) -> Result<Vec<Par
     Ok(parts)
 }
 
-/// A workspace's report, and the patterns of `--address` that match nothing in it.
-type Surveyed = (Part, Vec<String>);
+/// A workspace's report, the patterns of `--address` that match nothing in it, and what it holds.
+type Surveyed = (Part, Vec<String>, Claims);
 
 /// It draws only where standard error is a terminal.
 fn progress_bar(count: usize) -> Result<ProgressBar> {
@@ -142,7 +129,9 @@ impl Survey<'_> {
         for notice in report.notices.iter_mut().filter(|notice| !is_named(notice)) {
             *notice = Masked::concat(&[&name, &Masked::fixed(": "), notice]);
         }
-        (Part::named(name, report), analysis.unmatched)
+        let part = Part::named(name, report);
+        let claims = Claims::of(&analysis, &part, self.setup);
+        (part, analysis.unmatched, claims)
     }
 }
 

@@ -4,8 +4,11 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use crate::diagnose::Context;
+use crate::join::identity::{is_a_name, may_share_a_place};
 use crate::knowledge::{FactKind, TypeKnowledge};
 use crate::model::{Action, AttrPath, Change, Confidence, Map, Proof, Step, Value};
+
+use crate::support::english::listed;
 
 /// A value that more objects than this share tells none apart, and would make the search quadratic.
 const COMMON: usize = 12;
@@ -17,6 +20,16 @@ pub struct Pair<'w> {
     pub proof: Option<Proof>,
     /// What both have, the most telling first.
     pub shared: Vec<AttrPath>,
+}
+
+impl Pair<'_> {
+    /// The evidence for it, in words.
+    pub fn sameness(&self) -> String {
+        match &self.shared[..] {
+            [] => format!("{} is planned, and nothing tells the two apart", self.new.address),
+            shared => format!("{} is planned with the same {}", self.new.address, listed(shared)),
+        }
+    }
 }
 
 /// Smaller is likelier.
@@ -38,11 +51,22 @@ struct Side<'w> {
 
 /// `olds` and `news` are of one type. Each is in at most one pair.
 pub fn pairs<'w>(context: &Context<'w>, olds: &[&'w Change], news: &[&'w Change]) -> Vec<Pair<'w>> {
+    pairs_where(context, olds, news, &mut |old, new| old.address != new.address)
+}
+
+/// The same, of those that `may_pair` allows.
+pub fn pairs_where<'w>(
+    context: &Context<'w>,
+    olds: &[&'w Change],
+    news: &[&'w Change],
+    may_pair: &mut dyn FnMut(&Change, &Change) -> bool,
+) -> Vec<Pair<'w>> {
     let olds: Vec<Side> = olds.iter().map(|old| Side::new(old, old.before.value())).collect();
     let news: Vec<Side> = news.iter().map(|new| Side::new(new, new.after.value())).collect();
     let Some(known) = olds.first().map(|old| context.known(&old.change.address)) else { return Vec::new() };
     let mut ranked = Vec::new();
-    for (old, new) in candidates(&olds, &news) {
+    let allowed = |&(old, new): &(usize, usize)| may_pair(olds[old].change, news[new].change);
+    for (old, new) in candidates(&olds, &news).into_iter().filter(allowed) {
         ranked.extend(compare(&known, &olds[old], &news[new]).map(|(rank, pair)| (rank, old, new, pair)));
     }
     ranked.sort_by_key(|(rank, old, new, _)| (*rank, *old, *new));
@@ -121,19 +145,12 @@ fn compare<'w>(known: &TypeKnowledge, old: &Side<'w>, new: &Side<'w>) -> Option<
     let (from, to) = (&old.change.address, &new.change.address);
     let is_rename = old.change.action == Action::Delete && new.change.action == Action::Create;
     // An object that stays can hand its values on only within its own block.
-    if from == to || (!is_rename && from.block() != to.block()) {
+    let stored = old.change.before.value();
+    if (!is_rename && from.block() != to.block()) || !may_share_a_place(stored, new.change.after.value()) {
         return None;
     }
-    let id = old.change.before.id().unwrap_or_default();
     let has = |kind, path: &AttrPath| known.fact(kind, path, None).is_some();
-    let identifies = |path: &AttrPath| {
-        has(FactKind::Identity, path) && path.len() == 1
-            || *path == AttrPath::attr("name")
-            || path.len() == 1
-                && old.leaves.get(path).is_some_and(|texts| {
-                    texts.iter().any(|text| text.len() >= 3 && id.rsplit(['/', ':']).next() == Some(text))
-                })
-    };
+    let identifies = |path: &AttrPath| is_a_name(known, stored, path);
     let forces = |path: &AttrPath| {
         has(FactKind::ForcesReplacement, path)
             || [old, new]

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use super::action_reason;
 use super::matching::{self, Pair};
 use crate::diagnose::Context;
+use crate::join::identity::Identity;
 use crate::model::plan::Reason;
 use crate::model::{
     Action, Address, Cause, Change, Confidence, Evidence, Finding, Map, Proof, Remedy, RemedyKind, Set, Value,
 };
-use crate::support::english::listed;
 
 /// By the address that is destroyed.
 pub fn find(context: &Context) -> Map<Address, Finding> {
@@ -66,7 +66,7 @@ fn by_type<'w>(context: &Context<'w>) -> BTreeMap<&'w str, Vec<&'w Change>> {
 }
 
 fn moved(context: &Context, pair: &Pair) -> Finding {
-    let Pair { old, new, confidence, proof, shared } = pair;
+    let Pair { old, new, confidence, proof, .. } = pair;
     let is_shift = old.action != Action::Delete || new.action != Action::Create;
     let (why, remedy) = if is_shift {
         let advice = "key the instances by name with for_each, and add a moved block for each; Terraform refuses a move \
@@ -82,10 +82,6 @@ fn moved(context: &Context, pair: &Pair) -> Finding {
             Remedy::new(RemedyKind::Move, advice),
         )
     };
-    let same = match &shared[..] {
-        [_, ..] => format!("{} is planned with the same {}", new.address, listed(shared)),
-        [] => format!("{} is planned, and nothing tells the two apart", new.address),
-    };
     let declaration = context.workspace.sources.as_deref().and_then(|config| config.resource(&new.address));
     let repetition =
         declaration.and_then(|resource| resource.meta.count.as_ref()?.name_span.clone()).filter(|_| is_shift);
@@ -97,7 +93,7 @@ fn moved(context: &Context, pair: &Pair) -> Finding {
         label: Some(
             if is_shift { "instances are told apart by position only" } else { "its new address" }.into(),
         ),
-        evidence: vec![Evidence::new(new.place, same)],
+        evidence: vec![Evidence::new(new.place, pair.sameness())],
         remedies: vec![remedy],
         ..Finding::about(old, Cause::AddressChange, why)
     }
@@ -120,13 +116,21 @@ fn pushed_out(context: &Context, pair: &Pair) -> Finding {
 /// An import to a new address does not stop the old address from destroying the same real object.
 fn imported_again(context: &Context) -> Vec<(Address, Finding)> {
     let changes = context.workspace.changes().iter();
-    let imports = changes.clone().filter(|change| change.importing.is_some());
-    let imports: Map<_, _> =
-        imports.filter_map(|new| Some(((new.address.type_name(), new.before.id()?), new))).collect();
+    let identity = |change: &Change| {
+        Identity::of(&context.knowledge.identity_of(change.address.type_name()), &change.before)
+    };
+    let mut imports: Map<u64, Vec<(Identity, &Change)>> = Map::default();
+    for new in changes.clone().filter(|change| change.importing.is_some()) {
+        if let Some(identity) = identity(new) {
+            imports.entry(identity.key).or_default().push((identity, new));
+        }
+    }
     let deletes = changes
         .filter(|change| change.action == Action::Delete && change.deposed.is_none() && !imports.is_empty());
     let twice = deletes.filter_map(|old| {
-        Some((old, *imports.get(&(old.address.type_name(), old.before.id().filter(|id| *id != "none")?))?))
+        let own = identity(old)?;
+        let (_, new) = imports.get(&own.key)?.iter().find(|(other, _)| own.likeness(other).is_some())?;
+        Some((old, *new))
     });
     let finding = |(old, new): (&Change, &Change)| {
         let why = "the same object is imported to a new address, and the old address still destroys it";

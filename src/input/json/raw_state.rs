@@ -50,6 +50,7 @@ struct Instance<'j> {
     #[serde(borrow)]
     attributes: Option<&'j RawValue>,
     attributes_flat: Option<BTreeMap<String, Value>>,
+    identity: Option<&'j RawValue>,
     sensitive_attributes: Option<Vec<Value>>,
     private: Option<String>,
 }
@@ -127,12 +128,15 @@ impl Instance<'_> {
             (raw, _) => Attributes::lazy(raw, None, None),
         };
         let attributes = attributes
-            .with_sensitive_paths(self.sensitive_attributes.iter().flatten().map(marked_path).collect());
+            .with_sensitive_paths(self.sensitive_attributes.iter().flatten().map(marked_path).collect())
+            .with_resource_identity(source.keep(self.identity)?);
+        let configuration = self.provider.or_else(|| resource.provider.clone());
         let private = self.private.and_then(|text| base64::prelude::BASE64_STANDARD.decode(text).ok());
         let place = self.attributes.map_or(source.input.whole(), |raw| source.place(raw));
         Ok(Object {
             deposed: self.deposed,
-            provider: self.provider.as_deref().or(resource.provider.as_deref()).and_then(provider),
+            provider: configuration.as_deref().and_then(provider),
+            provider_configuration: configuration,
             tainted: self.status.as_deref() == Some("tainted"),
             private: private.and_then(|bytes| serde_json::from_slice(&bytes).ok()),
             ..Object::new(address, attributes, place)
@@ -166,6 +170,7 @@ impl FlatModule<'_> {
                 state.objects.push(Object {
                     deposed,
                     provider: resource.provider.as_deref().and_then(provider),
+                    provider_configuration: resource.provider.clone(),
                     tainted: instance.tainted,
                     ..Object::new(address.clone(), unflatten(flat).into(), source.place(raw))
                 });

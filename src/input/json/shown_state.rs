@@ -60,6 +60,7 @@ struct ResourceJson<'j> {
     tainted: bool,
     values: Option<&'j RawValue>,
     sensitive_values: Option<&'j RawValue>,
+    identity: Option<&'j RawValue>,
 }
 
 pub fn read(source: &Source, text: &str) -> Result<State, JsonError> {
@@ -138,7 +139,8 @@ impl ResourceJson<'_> {
         let key = written.key().cloned().or_else(|| key(self.index.as_ref()));
         let address = Address::new(steps, mode(&self.mode), written.type_name(), written.name(), key);
         let attributes =
-            Attributes::lazy(source.keep(self.values)?, None, source.keep(self.sensitive_values)?);
+            Attributes::lazy(source.keep(self.values)?, None, source.keep(self.sensitive_values)?)
+                .with_resource_identity(source.keep(self.identity)?);
         Ok(Object {
             deposed: self.deposed_key.clone(),
             provider: Some(provider_source(&self.provider_name)).filter(|name| !name.is_empty()),

@@ -3,6 +3,7 @@
 mod go;
 mod html;
 mod repair;
+mod rows;
 mod table;
 mod xml;
 
@@ -22,8 +23,8 @@ pub struct Data {
     pub whole: bool,
 }
 
-/// Reads JSON that Terraform did not write, XML, an HTML page, or a client's table of fields and
-/// values, with or without HTTP headers before it. `None` where `text` is none of these.
+/// Reads JSON that Terraform did not write, XML, an HTML page, or a client's table or list,
+/// with or without HTTP headers before it. `None` where `text` is none of these.
 pub fn read(input: InputId, text: &str) -> anyhow::Result<Option<SavedReply>> {
     let (status, body) = without_headers(text.trim());
     let content = if html::is_page(body) {
@@ -34,7 +35,7 @@ pub fn read(input: InputId, text: &str) -> anyhow::Result<Option<SavedReply>> {
             Err(fault) => bail!("{fault}; save the whole reply again"),
         }
     } else {
-        match json(body).or_else(|| table::read(body)) {
+        match json(body).or_else(|| table::read(body)).or_else(|| rows::read(body)) {
             Some(value) => ReplyContent::Data(value),
             None => return Ok(None),
         }

@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 
 use crate::model::Value;
 
-const BARS: [char; 2] = ['|', '│'];
+pub const BARS: [char; 2] = ['|', '│'];
+
+pub fn is_rule(line: &str) -> bool {
+    line.starts_with(['+', '┌', '├', '╞', '└'])
+}
 
 /// `None` unless all of `text` is one table with the columns key (or field) and value.
 pub fn read(text: &str) -> Option<Value> {
-    let is_rule = |line: &str| line.starts_with(['+', '┌', '├', '╞', '└']);
     let mut rows = text.lines().map(str::trim).filter(|line| !is_rule(line)).map(cells);
     let (key, value) = rows.next()??;
     let names_fields = ["key", "field", "property"].iter().any(|title| key.eq_ignore_ascii_case(title));

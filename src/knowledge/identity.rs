@@ -1,0 +1,109 @@
+//! What tells one of a provider's objects from every other, and the id that imports it.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use anyhow::ensure;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::template::Template;
+use super::{Knowledge, Pack};
+use crate::model::pattern::wildcard_match;
+
+/// They are kept apart from the other packs, which a plan that destroys nothing never needs.
+pub(super) const EMBEDDED: &[&str] = &[
+    include_str!("packs/identity/aws.toml"),
+    include_str!("packs/identity/azurerm.toml"),
+    include_str!("packs/identity/google.toml"),
+    include_str!("packs/identity/kubernetes.toml"),
+    include_str!("packs/identity/libvirt.toml"),
+    include_str!("packs/identity/no-object.toml"),
+    include_str!("packs/identity/openstack.toml"),
+    include_str!("packs/identity/proxmox-bpg.toml"),
+    include_str!("packs/identity/proxmox-telmate.toml"),
+    include_str!("packs/identity/restapi.toml"),
+];
+
+static PACKS: LazyLock<Vec<Pack>> =
+    LazyLock::new(|| EMBEDDED.iter().filter_map(|text| toml::from_str(text).ok()).collect());
+
+/// How a provider's objects are told apart. In a type's name, `*` stands for any text.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct IdentityRules {
+    /// The types that live only in the state.
+    #[serde(default)]
+    pub no_object: Vec<String>,
+    /// Groups of types that manage the same kind of object.
+    #[serde(default)]
+    pub same_kind: Vec<Vec<String>>,
+    /// Selectors of attributes that no other object anywhere has, beside `arn` and `self_link`.
+    #[serde(default)]
+    pub global: Vec<String>,
+    /// The types in which such an attribute names some other object.
+    #[serde(default)]
+    pub not_global: Vec<String>,
+    /// Whether letter case means nothing in an id.
+    #[serde(default)]
+    pub ignore_case: bool,
+    /// The account, subscription or project of an object, from its attributes.
+    pub account: Option<Template>,
+    /// Each form of import id, with the types that take it.
+    #[serde(default)]
+    pub import: BTreeMap<Template, Vec<String>>,
+    /// By type, the ids of the objects that come with one and need no resource of their own.
+    #[serde(default)]
+    pub parts: BTreeMap<String, Vec<Template>>,
+    /// The file, page or run that shows it.
+    pub source: String,
+}
+
+impl IdentityRules {
+    pub(super) fn check(&self) -> anyhow::Result<()> {
+        ensure!(
+            !self.source.trim().is_empty(),
+            "`source` is empty: name the file, page or run that shows it"
+        );
+        ensure!(self.same_kind.iter().all(|group| group.len() > 1), "a group of `same_kind` needs two types");
+        Ok(())
+    }
+}
+
+/// What all packs say of one type's identity.
+#[derive(Clone, Debug)]
+pub struct TypeIdentity<'k> {
+    /// One name for all the types that manage such an object.
+    pub kind: &'k str,
+    pub has_object: bool,
+    pub global: Vec<&'k str>,
+    pub ignores_case: bool,
+    pub account: Option<&'k Template>,
+    pub import: Option<&'k Template>,
+    pub parts: Vec<&'k Template>,
+}
+
+impl Knowledge {
+    pub fn identity_of<'k>(&'k self, type_name: &'k str) -> TypeIdentity<'k> {
+        /// Many providers follow these two conventions.
+        const USUAL: [&str; 2] = ["arn", "self_link"];
+        let packs = self.user_packs.iter().chain(&*PACKS);
+        let own = packs.filter(|pack| pack.type_prefixes.iter().any(|prefix| type_name.starts_with(prefix)));
+        let all: Vec<&IdentityRules> = own.filter_map(|pack| pack.identity.as_ref()).collect();
+        let rules = || all.iter().copied();
+        let is_among = |types: &[String]| types.iter().any(|listed| wildcard_match(listed, type_name));
+        let group = rules().flat_map(|rules| &rules.same_kind).find(|group| is_among(group));
+        let global = rules().flat_map(|rules| &rules.global).map(String::as_str).chain(USUAL);
+        let is_own = !rules().any(|rules| is_among(&rules.not_global));
+        let mut imports = rules().flat_map(|rules| &rules.import);
+        TypeIdentity {
+            kind: group.map_or(type_name, |group| &group[0]),
+            has_object: !rules().any(|rules| is_among(&rules.no_object)),
+            global: global.filter(|_| is_own).collect(),
+            ignores_case: rules().any(|rules| rules.ignore_case),
+            account: rules().find_map(|rules| rules.account.as_ref()),
+            import: imports.find(|(_, types)| is_among(types)).map(|(template, _)| template),
+            parts: rules().filter_map(|rules| rules.parts.get(type_name)).flatten().collect(),
+        }
+    }
+}
