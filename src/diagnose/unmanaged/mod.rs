@@ -28,7 +28,7 @@ pub struct Census {
 
 /// One object, which several listings may have.
 struct Object<'w> {
-    /// The listing that has its import id, or else the first.
+    /// As the first listing has it.
     listed: Listed<'w>,
     is_held: bool,
     is_left_out: bool,
@@ -63,7 +63,9 @@ pub fn census(workspaces: &[Workspace], knowledge: &Knowledge, ignored: &[Ignore
             let (is_left_out, tags) =
                 (listed.is_left_out(), if is_held { BTreeMap::new() } else { listed.tags() });
             parts.extend(listed.parts());
-            let namesakes = positions.entry((listed.rules.kind, listed.key())).or_default();
+            // Two listings may spell its id in two ways, and agree on what a state holds.
+            let key = listed.stored_as().into_iter().next().map_or_else(|| listed.key(), |(_, value)| value);
+            let namesakes = positions.entry((listed.rules.kind, key)).or_default();
             match namesakes.iter().find(|&&at| objects[at].listed.may_be(listed.global.as_deref())) {
                 Some(&at) => {
                     let known = &mut objects[at];
@@ -79,7 +81,7 @@ pub fn census(workspaces: &[Workspace], knowledge: &Knowledge, ignored: &[Ignore
             }
         }
     }
-    let mut parents: Set<String> = positions.into_keys().map(|(_, id)| id).collect();
+    let mut parents: Set<String> = objects.iter().map(|object| object.listed.key()).collect();
     parents.extend(held.ids());
     for Object { listed, is_held, is_left_out, tags } in objects {
         let tally = census.types.entry(listed.entry.type_name.clone()).or_default();
