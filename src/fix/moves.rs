@@ -1,4 +1,4 @@
-//! `moved` and `removed` blocks, and the module and file that they go in.
+//! `moved`, `removed` and `import` blocks, and the module and file that they go in.
 
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -9,6 +9,7 @@ use super::text::syntax::{Item, Written};
 use super::{Attempt, Part};
 use crate::model::address::{ModuleStep, module_prefix};
 use crate::model::tool::Feature;
+use crate::model::transfer::Transfer;
 use crate::model::{Action, Address, AttrPath, Map, RemedyKind, Value};
 
 pub struct Mover<'s, 'w> {
@@ -105,28 +106,30 @@ impl<'a> Move<'a> {
 }
 
 pub fn require_moved_blocks(context: &FixContext) -> Result<(), String> {
-    require(context, Feature::MovedBlocks, "`moved` blocks", "mv")
+    require(context, Feature::MovedBlocks, "`moved` blocks", "state mv")
 }
 
 fn require(context: &FixContext, feature: Feature, blocks: &str, command: &str) -> Result<(), String> {
     let tool = context.workspace.tool();
     match tool.version.filter(|_| tool.lacks(feature)) {
-        Some(version) => Err(format!(
-            "version {version} has no {blocks}: use `{} state {command}`",
-            tool.program.command()
-        )),
+        Some(version) => {
+            Err(format!("version {version} has no {blocks}: use `{} {command}`", tool.program.command()))
+        }
         None => Ok(()),
     }
 }
 
 pub fn forget(context: &FixContext, address: &Address) -> Attempt {
-    require(context, Feature::RemovedBlocks, "`removed` blocks", "rm")?;
+    require(context, Feature::RemovedBlocks, "`removed` blocks", "state rm")?;
     let block = address.block();
     let path: AttrPath = block.parse().unwrap_or_default();
     if context.config.root.removed.iter().any(|removed| path.starts_with(&removed.from)) {
         return Err("a `removed` block already names it: give that `destroy = false` and plan again".into());
     }
     if context.workspace.declaration(address).is_some() {
+        if context.workspace.change(address).is_none_or(|change| change.action != Action::Delete) {
+            return Err("its block is still declared: take that out, and plan again".into());
+        }
         return Err(format!(
             "a `removed` block cannot name one instance: use `{} state rm`",
             context.workspace.command()
@@ -137,6 +140,31 @@ pub fn forget(context: &FixContext, address: &Address) -> Attempt {
     let edit =
         Edit::Append(file_for(context, &[], "removed.tf", None)?, Item::Block("removed".into(), items));
     Ok(vec![Rc::new(Part::new(format!("add a `removed` block that keeps {block}"), vec![edit]))])
+}
+
+const NO_IMPORT_ID: &str = "the plan does not show the id that would import it";
+
+/// The old root module's half of a move between workspaces.
+pub fn hand_over(context: &FixContext, transfer: &Transfer) -> Attempt {
+    transfer.import_id.as_ref().ok_or(NO_IMPORT_ID)?;
+    let parts = forget(context, &transfer.from)?;
+    let doubt = transfer
+        .leaves_others
+        .then_some("the `removed` block also gives up instances that no workspace takes over");
+    Ok(parts.into_iter().map(|part| Rc::new(Rc::unwrap_or_clone(part).doubting(doubt))).collect())
+}
+
+/// The new root module's half.
+pub fn take_over(context: &FixContext, transfer: &Transfer) -> Attempt {
+    require(context, Feature::ImportBlocks, "`import` blocks", "import")?;
+    let ((id, _), to) = (transfer.import_id.as_ref().ok_or(NO_IMPORT_ID)?, transfer.to.as_str());
+    let mut targets = context.config.root.imports.iter().filter_map(|import| import.to.span.as_ref());
+    if targets.any(|span| context.config.files[span.file].text.get(span.range.clone()) == Some(to)) {
+        return Ok(Vec::new());
+    }
+    let items = vec![reference("to", to), Item::Argument("id".into(), Written::Value(Value::string(id)))];
+    let edit = Edit::Append(file_for(context, &[], "imports.tf", None)?, Item::Block("import".into(), items));
+    Ok(vec![Rc::new(Part::new(format!("add an `import` block for {to}"), vec![edit]))])
 }
 
 fn reference(name: &str, address: &str) -> Item {

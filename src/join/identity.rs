@@ -8,7 +8,7 @@ use memchr::memmem::Finder;
 
 use super::api::select::{select, spread};
 use super::api::values::text;
-use crate::knowledge::identity::TypeIdentity;
+use crate::knowledge::identity::{TypeIdentity, USUAL_GLOBALS};
 use crate::knowledge::template::Template;
 use crate::knowledge::{FactKind, TypeKnowledge};
 use crate::model::{AttrPath, Attributes, Confidence, Value};
@@ -110,6 +110,27 @@ impl Identity {
     }
 }
 
+/// Whether a part of an API's reply has the ARN or self link of a namesake of this object, in
+/// another account or region, and not that of the object itself.
+pub fn describes_a_namesake(reply: &Value, attributes: &Value) -> bool {
+    /// The place, and the name within it.
+    fn split(global: &str) -> Option<(&str, &str)> {
+        let global = without_host(global);
+        let at = match global.starts_with("arn:") {
+            true => global.match_indices(':').nth(4),
+            false => global.rmatch_indices('/').nth(1).filter(|_| global.starts_with("projects/")),
+        };
+        Some(global.split_at(at?.0))
+    }
+    let Some((place, name)) = USUAL_GLOBALS.iter().find_map(|name| split(attributes.member(name)?.as_str()?))
+    else {
+        return false;
+    };
+    let named = reply.members().filter_map(|(_, member)| split(text(member)?));
+    let places: Vec<&str> = named.filter(|(_, other)| *other == name).map(|(place, _)| place).collect();
+    !places.is_empty() && !places.contains(&place)
+}
+
 /// The same for any two objects that can be one, and found without parsing most of them.
 pub fn rough_key(attributes: &Attributes) -> u64 {
     static ID: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"id\":"));
@@ -136,10 +157,15 @@ pub fn global_name<'v>(rules: &TypeIdentity, value: &'v Value) -> Option<Cow<'v,
     rules.global.iter().find_map(name).map(|name| spelling(rules, name))
 }
 
-/// One spelling of an id: a link without its host and API version, an ARN without a closing `:*`.
-pub fn spelling<'t>(rules: &TypeIdentity, id: &'t str) -> Cow<'t, str> {
+/// A link without its host and API version, and an ARN without a closing `:*`.
+fn without_host(id: &str) -> &str {
     let path = id.find("/projects/").filter(|_| id.starts_with("https://")).map_or(id, |at| &id[at + 1..]);
-    let name = path.strip_suffix(":*").filter(|_| path.starts_with("arn:")).unwrap_or(path);
+    path.strip_suffix(":*").filter(|_| path.starts_with("arn:")).unwrap_or(path)
+}
+
+/// The one spelling of an id.
+pub fn spelling<'t>(rules: &TypeIdentity, id: &'t str) -> Cow<'t, str> {
+    let name = without_host(id);
     if rules.ignores_case { name.to_ascii_lowercase().into() } else { name.into() }
 }
 

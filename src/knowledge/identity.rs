@@ -25,6 +25,9 @@ pub(super) const EMBEDDED: &[&str] = &[
     include_str!("packs/identity/restapi.toml"),
 ];
 
+/// The attributes in which many providers name an object for all accounts and regions.
+pub const USUAL_GLOBALS: [&str; 2] = ["arn", "self_link"];
+
 static PACKS: LazyLock<Vec<Pack>> =
     LazyLock::new(|| EMBEDDED.iter().filter_map(|text| toml::from_str(text).ok()).collect());
 
@@ -85,15 +88,13 @@ pub struct TypeIdentity<'k> {
 
 impl Knowledge {
     pub fn identity_of<'k>(&'k self, type_name: &'k str) -> TypeIdentity<'k> {
-        /// Many providers follow these two conventions.
-        const USUAL: [&str; 2] = ["arn", "self_link"];
         let packs = self.user_packs.iter().chain(&*PACKS);
         let own = packs.filter(|pack| pack.type_prefixes.iter().any(|prefix| type_name.starts_with(prefix)));
         let all: Vec<&IdentityRules> = own.filter_map(|pack| pack.identity.as_ref()).collect();
         let rules = || all.iter().copied();
         let is_among = |types: &[String]| types.iter().any(|listed| wildcard_match(listed, type_name));
         let group = rules().flat_map(|rules| &rules.same_kind).find(|group| is_among(group));
-        let global = rules().flat_map(|rules| &rules.global).map(String::as_str).chain(USUAL);
+        let global = rules().flat_map(|rules| &rules.global).map(String::as_str).chain(USUAL_GLOBALS);
         let is_own = !rules().any(|rules| is_among(&rules.not_global));
         let mut imports = rules().flat_map(|rules| &rules.import);
         TypeIdentity {

@@ -15,10 +15,11 @@ const EMBEDDED: &[&str] = &[
     include_str!("packs/listings/aws.toml"),
     include_str!("packs/listings/azurerm.toml"),
     include_str!("packs/listings/google.toml"),
-    include_str!("packs/listings/libvirt.toml"),
     include_str!("packs/listings/openstack.toml"),
     include_str!("packs/listings/proxmox-bpg.toml"),
     include_str!("packs/listings/proxmox-telmate.toml"),
+    // Last, since the columns of virsh are among those of other listings.
+    include_str!("packs/listings/libvirt.toml"),
 ];
 
 static PACKS: LazyLock<Vec<Pack>> =

@@ -1,12 +1,15 @@
-//! The findings of `drift --unmanaged`, each with its import block.
+//! The findings of `drift --unmanaged`, and the `import` blocks that reports print.
 
 use std::collections::BTreeMap;
 
 use super::{Evidence, Finding, Fix, FixKind, Inventory, ListedType, Masked, Object, Publisher};
 use crate::diagnose::unmanaged::Census;
 use crate::model::address::quote;
+use crate::model::transfer::Transfer;
 use crate::model::unmanaged::{Tally, Unmanaged};
-use crate::model::{self, Address, Cause, Confidence, Map, Mode, Set, Severity};
+use crate::model::{
+    self, Address, AttrPath, Cause, Confidence, Map, Mode, Remedy, RemedyKind, Set, Severity, Value,
+};
 use crate::redact::{MASK, Redactor};
 
 /// What is said of every unmanaged object of a type. Its address lets the settings grade it by type.
@@ -62,9 +65,9 @@ impl UnmanagedPublisher<'_, '_> {
             Some(command) => {
                 text(&format!("to manage it, import it to {to} by the id that `{command}` prints"))
             }
-            None => Masked::fixed(
-                "to manage it, import it; `plan -generate-config-out=FILE` then writes its resource block",
-            ),
+            None => {
+                Masked::fixed("to manage it, import it; `plan -generate-config-out=FILE` drafts its resource")
+            }
         };
         let block = (object.lookup.is_none() && *id == object.id).then(|| text(&import_block(&to, &id)));
         let fix = Fix {
@@ -90,6 +93,15 @@ impl UnmanagedPublisher<'_, '_> {
             ..pattern
         }
     }
+}
+
+/// The `import` block of a move between workspaces, for a report that can give no patch.
+pub(super) fn block_of(remedy: &Remedy, redactor: &Redactor) -> Option<Masked> {
+    let RemedyKind::TakeOver(Transfer { from, to, import_id: Some((id, _)), .. }) = &remedy.kind else {
+        return None;
+    };
+    let is_secret = redactor.is_secret(from, &AttrPath::attr("id"), &Value::string(id));
+    Some(redactor.text(&import_block(to.as_str(), id))).filter(|block| !is_secret && !block.contains(MASK))
 }
 
 fn import_block(to: &str, id: &str) -> String {

@@ -77,11 +77,22 @@ pub fn find<'w>(contexts: &[Context<'w>], diagnoses: &mut [Diagnosis]) {
         let is_paste = |pair: &&Pair| {
             pair.proof.is_some() || (pair.old.address == pair.new.address && !pair.shared.is_empty())
         };
+        let block = |change: &Change| (home(change).0, change.address.block());
+        let mut moving: Map<_, usize> = Map::default();
+        pairs.iter().filter(is_paste).for_each(|pair| *moving.entry(block(pair.old)).or_default() += 1);
         for pair in pairs.iter().filter(is_paste) {
             let ((from, position), (to, _)) = (home(pair.old), home(pair.new));
             let is_proven =
                 pair.confidence == Confidence::Certain && shares_account(pair.old, pair.new) == Some(true);
-            let transfer = Transfer { import_id: import_id(&rules, pair.old.before.value()), is_proven };
+            let transfer = Transfer {
+                old_workspace: from,
+                from: pair.old.address.clone(),
+                to: pair.new.address.clone(),
+                import_id: import_id(&rules, pair.old.before.value()),
+                is_proven,
+                leaves_others: contexts[from].workspace.instances(&pair.old.address.block()).len()
+                    > moving[&block(pair.old)],
+            };
             let names = [from, to].map(|at| contexts[at].workspace.title.as_str());
             let leaving = &mut diagnoses[from].findings[position];
             *leaving = leaves(pair, &transfer, names, leaving);
@@ -114,11 +125,11 @@ fn leaves(pair: &Pair, transfer: &Transfer, [_, to]: [&str; 2], removal: &Findin
         Some(command @ RemedyKind::Command(_)) => (command.clone(), "remove it from this state"),
         _ => (
             RemedyKind::HandOver(transfer.clone()),
-            "add a removed block with `destroy = false` here and apply that",
+            "add a removed block with `destroy = false` to this one and apply it",
         ),
     };
     let advice = format!(
-        "apply neither plan. First add an import block for {new} in {to} and apply that; then {here}"
+        "apply neither plan. First add an import block for {new} to that root module and apply it; then {here}"
     );
     let mut evidence = vec![Evidence::new(pair.new.place, pair.sameness())];
     if !transfer.is_proven && pair.confidence == Confidence::Certain {

@@ -81,9 +81,9 @@ impl<'w> Reading<'w> {
         let fitting =
             knowledge.listings().filter_map(|(pack, listing)| Some((pack, listing, items(listing, value)?)));
         let mut fitting: Vec<_> = fitting.collect();
-        // Of two that fit, the one that asks for more is meant.
-        let most = fitting.iter().map(|(_, listing, _)| listing.has.len()).max();
-        fitting.retain(|(_, listing, _)| Some(listing.has.len()) == most);
+        // The first that fits says which command printed it.
+        let command = fitting.first().map(|(_, listing, _)| &listing.command);
+        fitting.retain(|(_, listing, _)| Some(&listing.command) == command);
         fitting.sort_by_key(|(pack, ..)| !held.uses(pack));
         let entry = |listed: &'w ListedType| Entry {
             listed,
