@@ -56,7 +56,7 @@ fn what_is_built_in_attached_or_terminated_is_left_out() {
         &held,
         json!({"Reservations": [{"Instances": [instance("i-1", "stopped"), instance("i-2", "terminated")]}]}),
     );
-    let volumes = ["vol-0", "root-of-i-1", "vol-2"].map(|id| json!({"VolumeId": id}));
+    let volumes = ["vol-0", "root-of-i-1", "vol-2"].map(|id| json!({"VolumeId": id, "Size": 8}));
     files.push(("volumes", json!({"Volumes": volumes}).to_string()));
     files.push(("vpcs", json!({"Vpcs": [{"VpcId": "vpc-0", "IsDefault": true}]}).to_string()));
     let gateways = ["vpc-0", "vpc-1"]

@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::DriftArgs;
-use super::owners::{Claims, add_duplicates};
+use super::owners::{Claims, add_duplicates, needs_masks};
 use super::refresh::Refresher;
 use crate::analysis::{Analysis, Joined, Request, matches_nothing};
 use crate::cli::args::InputArgs;
@@ -42,17 +42,25 @@ pub fn survey(units: &[Unit], args: &DriftArgs, setup: &Setup) -> Result<Vec<Par
         args.jobs.map_or_else(|| if args.refresh { REFRESHES_AT_A_TIME } else { cores() }, NonZeroUsize::get);
     let is_stopped = || interrupt.as_ref().is_some_and(Interrupt::came);
     let progress = if args.refresh { progress_bar(units.len())? } else { ProgressBar::hidden() };
-    let done = each(units, jobs, |unit| {
+    let mut done = each(units, jobs, |unit| {
         if is_stopped() {
             return Vec::new();
         }
         progress.set_message(unit.name.escape_debug().to_string());
-        let surveyed = survey.unit(unit);
+        // A refresh is not made twice.
+        let surveyed = survey.unit(unit, args.refresh);
         progress.inc(1);
         surveyed
     });
     progress.finish_and_clear();
     ensure!(!is_stopped(), "interrupted; every refresh was stopped, and no report is written");
+    if !args.refresh {
+        let needs_masks = needs_masks(done.iter().flatten().map(|(.., claims)| claims));
+        let again = (0..units.len()).filter(|&at| done[at].iter().any(|(.., claims)| needs_masks(claims)));
+        for (at, surveyed) in each(&Vec::from_iter(again), jobs, |&at| (at, survey.unit(&units[at], true))) {
+            done[at] = surveyed;
+        }
+    }
     let (mut parts, unmatched, claims): (Vec<Part>, Vec<Vec<String>>, Vec<Claims>) =
         done.into_iter().flatten().collect();
     add_duplicates(&mut parts, claims, setup, &args.inputs.address);
@@ -83,7 +91,7 @@ fn progress_bar(count: usize) -> Result<ProgressBar> {
 }
 
 impl Survey<'_> {
-    fn unit(&self, unit: &Unit) -> Vec<Surveyed> {
+    fn unit(&self, unit: &Unit, masks_claims: bool) -> Vec<Surveyed> {
         // A saved plan is read in the folder that it was made in.
         let args = InputArgs { paths: unit.root.iter().cloned().collect(), ..self.inputs.clone() };
         let mut loader = Loader::default();
@@ -99,14 +107,20 @@ impl Survey<'_> {
         } else {
             errors.extend(unit.stored_files().filter_map(|file| loader.file(file, &args).err()));
             if let Some(units) = by_lineage(unit, &loader).filter(|_| errors.is_empty()) {
-                return units.iter().flat_map(|unit| self.unit(unit)).collect();
+                return units.iter().flat_map(|unit| self.unit(unit, masks_claims)).collect();
             }
         }
         errors.splice(..0, root.and_then(|(input, root)| loader.folder(input, root).err()));
-        vec![self.part(unit, loader, errors.first())]
+        vec![self.part(unit, loader, errors.first(), masks_claims)]
     }
 
-    fn part(&self, unit: &Unit, loader: Loader, error: Option<&anyhow::Error>) -> Surveyed {
+    fn part(
+        &self,
+        unit: &Unit,
+        loader: Loader,
+        error: Option<&anyhow::Error>,
+        masks_claims: bool,
+    ) -> Surveyed {
         let mut failure = error.map(|error| format!("{error:#}"));
         let joined = loader.join(self.inputs).unwrap_or_else(|error| {
             failure.get_or_insert(format!("{error:#}"));
@@ -130,7 +144,7 @@ impl Survey<'_> {
             *notice = Masked::concat(&[&name, &Masked::fixed(": "), notice]);
         }
         let part = Part::named(name, report);
-        let claims = Claims::of(&analysis, &part, self.setup);
+        let claims = Claims::of(&analysis, &part, self.setup, masks_claims);
         (part, analysis.unmatched, claims)
     }
 }

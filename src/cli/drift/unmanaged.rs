@@ -24,6 +24,9 @@ use crate::report::{
 };
 use crate::support::paths::portable;
 
+const NEEDS_A_LISTING: &str = "--unmanaged needs a listing, such as the saved output of `aws ec2 describe-instances`; \
+    `tfsleuth causes unmanaged` names the commands";
+
 pub fn report(args: &DriftArgs, setup: &Setup) -> Result<Report> {
     let (Loader { mut inputs, kinds, .. }, mut unseen) = read(args)?;
     let workspaces = each_by_itself(&mut inputs, &mut unseen)?;
@@ -86,6 +89,7 @@ pub fn report(args: &DriftArgs, setup: &Setup) -> Result<Report> {
 fn read(args: &DriftArgs) -> Result<(Loader, Vec<String>)> {
     let (folders, files): (Vec<PathBuf>, _) =
         args.inputs.paths.iter().cloned().partition(|path| path.is_dir());
+    ensure!(!files.is_empty() || args.recursive.is_empty(), NEEDS_A_LISTING);
     let mut loader = load::given(&InputArgs { paths: files, ..args.inputs.clone() })?;
     let mut unseen = Vec::new();
     let stateless = |name: &str| {
@@ -147,10 +151,7 @@ fn each_by_itself(inputs: &mut Inputs, unseen: &mut Vec<String>) -> Result<Vec<W
         has_whole,
         "--unmanaged needs a state or plan JSON to compare with; give the output of `terraform state pull`"
     );
-    ensure!(
-        !listings.replies.is_empty(),
-        "--unmanaged needs a listing, such as the saved output of `aws ec2 describe-instances`; `tfsleuth causes unmanaged` names the commands"
-    );
+    ensure!(!listings.replies.is_empty(), NEEDS_A_LISTING);
     unseen.extend(in_part.iter().map(|input| {
         format!("{} shows only some of its workspace's objects; give the state", inputs.names[input.0])
     }));

@@ -16,13 +16,13 @@ struct Owner<'h> {
 }
 
 struct Search<'h> {
-    holdings: &'h [Holdings],
+    holdings: &'h [&'h Holdings],
     /// By pair of positions, whether they are one state.
     views: Map<(usize, usize), bool>,
 }
 
 /// Each finding with the position of the holdings that it belongs to.
-pub fn duplicates(holdings: &[Holdings]) -> Vec<(usize, Finding)> {
+pub fn duplicates(holdings: &[&Holdings]) -> Vec<(usize, Finding)> {
     let each = holdings.iter().enumerate();
     let mut owners: Vec<Owner> =
         each.flat_map(|(home, own)| own.holders.iter().map(move |holder| Owner { home, holder })).collect();
@@ -81,7 +81,7 @@ impl Search<'_> {
         if one.home == other.home {
             return one.holder.address != other.holder.address;
         }
-        let is_view = || self.holdings[one.home].is_view_of(&self.holdings[other.home]);
+        let is_view = || self.holdings[one.home].is_view_of(self.holdings[other.home]);
         !*self.views.entry((one.home, other.home)).or_insert_with(is_view)
     }
 

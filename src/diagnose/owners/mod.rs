@@ -25,7 +25,7 @@ pub fn find(contexts: &[Context], diagnoses: &mut [Diagnosis]) {
         });
         seen.extend(imported_again.map(|finding| (home, finding.address.clone())));
     }
-    for (at, finding) in duplicates(&holdings) {
+    for (at, finding) in duplicates(&Vec::from_iter(&holdings)) {
         if seen.insert((homes[at], finding.address.clone())) {
             diagnoses[homes[at]].findings.push(finding);
         }
