@@ -111,6 +111,7 @@ fn title(finding: &Finding) -> String {
 fn details(finding: &Finding) -> Vec<String> {
     let mut lines = vec![format!("why: {}", why(finding))];
     lines.extend(super::blame::sentence(finding).map(|sentence| format!("change: {sentence}")));
+    lines.extend(super::loss::loss_line(finding).map(|line| format!("loses: {line}")));
     lines.extend(ruling_line(finding).map(|line| format!("gate: {line}")));
     lines.extend(finding.root.iter().map(|root| format!("root: {root}")));
     for (position, fix) in finding.fixes.iter().enumerate() {

@@ -175,7 +175,9 @@ fn of_changes(report: &Report) -> String {
         }
     }];
     let replaced = drift.iter().filter(|finding| finding.destroys()).count();
-    sentences.extend((replaced > 0).then(|| format!("The next apply destroys {replaced} of them.")));
+    sentences.extend(
+        (replaced > 0).then(|| format!("The next apply destroys {}.", counted(replaced, "drifted object"))),
+    );
     sentences.join(" ")
 }
 

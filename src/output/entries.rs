@@ -92,6 +92,8 @@ pub fn entries_of<'r>(command: Command, findings: impl IntoIterator<Item = &'r F
         let kind = match lead.cause {
             Cause::IncompletePlan => 1,
             cause if cause.is_run_fault() => 0,
+            // An error with no planned action is where planning stopped.
+            _ if lead.action.is_none() && lead.severity == Severity::Error => 0,
             _ => 2,
         };
         (

@@ -53,6 +53,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             );
         }
     }
+    text.extend(super::loss::data_line(report, data).map(|line| line + "\n"));
     text += &format!("{}\n", verdict(report, &entries));
     text.extend(gate_line(report, &entries).map(|line| line + "\n"));
     out.write_all(text.as_bytes())

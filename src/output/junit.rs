@@ -67,7 +67,8 @@ fn case(name: String, alert: &Alert) -> TestCase {
 /// A report with no case at all reads as a job that did not run.
 fn whole_run(report: &Report) -> TestCase {
     let entries = entries(&report.findings);
-    let lines = gate_line(report, &entries).into_iter().chain([verdict(report, &entries)]);
+    let lines = gate_line(report, &entries).into_iter().chain(super::loss::data_line(report, str::to_owned));
+    let lines = lines.chain([verdict(report, &entries)]);
     let lines = lines.chain(remarks(report).map(ToString::to_string));
     let mut case = TestCase::new("the inputs were analysed", TestCaseStatus::success());
     case.set_classname(NAME);

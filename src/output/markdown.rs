@@ -5,8 +5,9 @@ use std::ops::Deref;
 
 use super::drift::{noise_line, sections};
 use super::entries::{Entry, entries_of};
+use super::loss::{data_line, loss_line, marked_name};
 use super::markup::{block, code, html_code, html_prose, prose};
-use super::phrases::{chain_lines, clipped, name, ruling_line, shortened, side_by_side, why};
+use super::phrases::{chain_lines, clipped, ruling_line, shortened, side_by_side, why};
 use super::repository::Repository;
 use super::summary::{counted, evidence_place, gate_grounds, inputs_line, plan_line, remarks, verdict};
 use super::text::inert;
@@ -20,6 +21,7 @@ const MOST_BYTES: usize = 64_000;
 const LIST_BYTES: usize = 5_000;
 const TABLE_BYTES: usize = 14_000;
 const APPROVAL_BYTES: usize = 4_000;
+const PATCH_BYTES: usize = 10_000;
 const CUT_NOTE_BYTES: usize = 200;
 
 const MOST_ROWS: usize = 20;
@@ -34,7 +36,8 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let repository = Repository::around_current_folder();
     let heading = if entries.is_empty() { "" } else { "#### Evidence and fixes\n\n" };
     let head = [opening(report, &entries), totals(&entries), table(&entries), heading.into()].concat();
-    let tail = report.verdict.as_ref().map(how_to_approve).unwrap_or_default() + &closing(report);
+    let approval = report.verdict.as_ref().map(how_to_approve).unwrap_or_default();
+    let tail = super::patches::markdown_section(report, PATCH_BYTES) + &approval + &closing(report);
     let room = MOST_BYTES.saturating_sub(head.len() + tail.len() + CUT_NOTE_BYTES);
     let (mut body, shown) =
         fitting(entries.iter().take(MOST_DETAILS).map(|entry| details(entry, &repository)), room);
@@ -88,7 +91,13 @@ fn opening(report: &Report, entries: &[Entry]) -> String {
         _ if report.command == Command::Compare => "tfsleuth compare",
         _ => "tfsleuth",
     };
-    let mut text = format!("## {title}\n\n{}**{}**", blamed(entries), said(&verdict(report, entries)));
+    let data = data_line(report, |name| code(&clipped(name, MOST_IN_CELL))).map(|line| line + "<br>");
+    let mut text = format!(
+        "## {title}\n\n{}{}**{}**",
+        blamed(entries),
+        data.unwrap_or_default(),
+        said(&verdict(report, entries))
+    );
     text.extend(plan_line(report).map(|line| format!("<br>Plan: {line}.")));
     text.extend(noise_line(report).map(|line| format!("<br>Noise: {line}.")));
     text.extend(gate_grounds(report, entries).map(|line| format!("<br>Gate: {line}")));
@@ -220,7 +229,7 @@ fn details(entry: &Entry, repository: &Repository) -> String {
     summary.extend(companions(entry).map(|companions| format!("({companions})")));
 
     let mut body: String = entry.leads().iter().map(|finding| explanation(finding, repository)).collect();
-    let alike = entry.objects[1..].iter().map(|causes| name(causes[0]));
+    let alike = entry.objects[1..].iter().map(|causes| marked_name(causes[0]));
     if alike.len() > 0 {
         body += &format!("**Likewise:**\n\n{}", shown("text", &shortened(alike, MOST_LISTED)));
     }
@@ -240,6 +249,7 @@ fn explanation(finding: &Finding, repository: &Repository) -> String {
         Some(super::blame::diff(finding)).filter(|diff| !diff.is_empty()).map(|diff| shown("diff", &diff)),
     );
     text += &format!("**Why** (`{}`): {}\n\n", finding.cause, said(&why(finding)));
+    text.extend(loss_line(finding).map(|line| format!("**Loses:** {}\n\n", said(line))));
     text.extend(ruling_line(finding).map(|line| format!("**Gate:** {}\n\n", said(&line))));
     text.extend(finding.location.iter().map(|location| source(location, repository)));
     if !finding.values.is_empty() {
@@ -251,12 +261,9 @@ fn explanation(finding: &Finding, repository: &Repository) -> String {
     for (position, fix) in finding.fixes.iter().enumerate() {
         text += &format!("**{}:** {}\n\n", if position == 0 { "Fix" } else { "Or" }, said(&fix.advice));
         text.extend(fix.hides.iter().map(|caveat| format!("**Caveat:** {}\n\n", said(caveat))));
-        // A part of a command or a patch would be worse than none.
+        // A part of a command would be worse than none.
         let whole = |text: &&Masked| text.len() <= MOST_IN_BLOCK;
         text.extend(fix.command.iter().filter(whole).map(|command| shown("sh", command)));
-        text.extend(
-            fix.patch.iter().filter(|patch| position == 0 && whole(patch)).map(|patch| shown("diff", patch)),
-        );
     }
     text
 }

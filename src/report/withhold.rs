@@ -32,7 +32,7 @@ fn withhold(finding: &mut Finding) {
         (edit.removed, edit.added) = Default::default();
     }
     for fix in &mut finding.fixes {
-        fix.patch = None;
+        (fix.patch, fix.patch_name, fix.edit) = (None, None, None);
     }
     // Evidence may quote an error, a URL or a reply.
     for evidence in &mut finding.evidence {

@@ -9,6 +9,14 @@ import { PHONE, assertFitsWidth, folderWith, open, report, shown, testdata, unfo
 const estate = report(testdata("aws-estate-five-problems"), "explain", "plan.json", "config");
 const drift = report(testdata("aws-estate-five-problems"), "drift", "plan.json", "config");
 const vpc = report(testdata("aws-upstream-vpc-chain"), "check", "plan.json", "config");
+const disk = (zone) => `variable "zone" {\n  default = "${zone}"\n}\nresource "example_disk" "a" {\n  zone = var.zone\n}\n`;
+const edited = folderWith({
+  "plan.json": plan([replaced("example_disk", "a", "east", "west")]),
+  "now/main.tf": disk("west"),
+  "was/main.tf": disk("east"),
+});
+const blamed = report(edited, "check", "plan.json", "now", "--base", "was");
+const compared = report(testdata("proxmox-import-lost-blocks"), "compare", "plan.json", "config", "debug.log");
 const ROOT = 'terraform {\n  backend "local" {}\n}\n';
 const CAUSES = ["address-change", "import-gap", "outside-delete", "reordered", "unstable-value"];
 
@@ -39,7 +47,7 @@ test("search keeps what has every word, opens it and marks the words", async (t)
 
   await page.getByRole("searchbox").fill("no such words");
   assert.deepEqual(await causes(page), []);
-  assert.match(await page.getByRole("status").innerText(), /^None of \d+ match/);
+  assert.match(await page.getByRole("status").innerText(), /^Nothing for “no such words”$/);
   await page.getByRole("button", { name: "Clear filters" }).click();
   assert.deepEqual(await causes(page), CAUSES);
 });
@@ -80,10 +88,10 @@ test("drift tells new from known, and a broken workspace from a clean one", asyn
     "torn/main.tf": ROOT,
   });
   const page = await open(t, report(folder, "drift", "--recursive", ".", "--baseline", baseline));
-  assert.deepEqual(await shown(page, "workspace"), ["torn", "live", "live"]);
+  assert.deepEqual(await shown(page, "workspace"), ["live", "torn", "live"]);
   assert.deepEqual(await shown(page, "status"), ["new", "new", "unchanged"]);
   assert.match(await page.locator("header.error").innerText(), /Broken workspaces\s+torn/);
-  assert.deepEqual(await page.locator("table", { hasText: "By workspace" }).locator("tbody th").allInnerTexts(), ["torn broken", "live", "clean"]);
+  assert.deepEqual(await page.locator("table", { hasText: "By workspace" }).locator("tbody th").allInnerTexts(), ["live drift", "torn broken", "clean"]);
   await page.getByRole("link", { name: "new" }).click();
   assert.deepEqual(await page.locator("h2 .address").allInnerTexts(), ["example_disk.fresh"]);
   await page.getByText("Resolved since").click();
@@ -122,6 +130,13 @@ test("a chain is a tree whose lines name the attributes", async (t) => {
   assert.ok(await last.locator(".why").isVisible());
 });
 
+test("a base adds the guilty edit and its filter, and compare a filter by effect", async (t) => {
+  const page = await open(t, `${blamed}#change=this-change`);
+  assert.deepEqual(await page.locator(".edit mark").allInnerTexts(), ["east", "west"]);
+  const differences = await open(t, `${compared}#effect=replace`);
+  assert.deepEqual(await shown(differences, "effect"), ["replace"]);
+});
+
 test("the gate's flag is copied whole", async (t) => {
   const page = await open(t, vpc, { permissions: ["clipboard-read", "clipboard-write"] });
   await page.getByText("approve it").click();
@@ -132,7 +147,7 @@ test("the gate's flag is copied whole", async (t) => {
 
 for (const [colorScheme, isDark] of [["light", false], ["dark", true]]) {
   test(`the ${colorScheme} theme passes the accessibility rules, contrast among them`, async (t) => {
-    for (const url of [estate, vpc, drift]) {
+    for (const url of [estate, vpc, drift, blamed, compared]) {
       const page = await open(t, url, { colorScheme });
       const background = await page.evaluate(() => getComputedStyle(document.body).backgroundColor);
       assert.equal(Number(background.match(/\d+/)[0]) < 128, isDark);
@@ -147,7 +162,7 @@ for (const [colorScheme, isDark] of [["light", false], ["dark", true]]) {
 test("nothing is wider than a phone", async (t) => {
   const long = "x".repeat(300);
   const folder = folderWith({ "deep.json": chain(30, (n) => n - 1), [`${long.slice(100)}.json`]: plan([replaced(`t_${long}`, long, long, "y")]) });
-  for (const url of [estate, vpc, drift, report(folder, "check", "deep.json", `${long.slice(100)}.json`)]) {
+  for (const url of [estate, vpc, drift, blamed, compared, report(folder, "check", "deep.json", `${long.slice(100)}.json`)]) {
     const page = await open(t, url, PHONE);
     await unfoldAll(page);
     await assertFitsWidth(page);

@@ -29,7 +29,11 @@ pub fn set_roots(findings: &mut [Finding]) {
     let mut roots = Map::default();
     for finding in findings.iter_mut().filter(|finding| is_step(finding) && finding.via.is_some()) {
         finding.root = finding.address.as_ref().and_then(|address| root_of(address, &earlier, &mut roots));
-        if let Some(root) = finding.root.as_ref().filter(|_| finding.cause == Cause::UpstreamChange) {
+        if let Some(root) = finding
+            .root
+            .as_ref()
+            .filter(|_| finding.cause == Cause::UpstreamChange && finding.remedies.is_empty())
+        {
             let advice = format!(
                 "deal with {root}, where the chain starts; ignoring the change here would leave this object pointing at the old one"
             );

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use super::sources::Sources;
-use super::{forcing, message};
+use super::{forcing, lookalikes, message};
 use crate::compare::{Difference, DifferenceKind, differences};
 use crate::compare::{Spelling, grants, spelling};
 use crate::diagnose::Context;
@@ -27,11 +27,22 @@ pub struct Verdict {
     pub evidence: Option<Evidence>,
     /// The value before an outside change.
     pub earlier: Option<Value>,
+    /// In place of the cause's usual words and remedies.
+    pub wording: Option<lookalikes::Wording>,
 }
 
 impl Verdict {
     pub fn new(cause: Cause, confidence: Confidence) -> Self {
-        Self { cause, confidence, proof: None, detail: None, source: None, evidence: None, earlier: None }
+        Self {
+            cause,
+            confidence,
+            proof: None,
+            detail: None,
+            source: None,
+            evidence: None,
+            earlier: None,
+            wording: None,
+        }
     }
 
     pub fn from(self, source: &Address) -> Self {
@@ -186,6 +197,9 @@ impl Judge<'_, '_> {
     }
     /// `None` where the state lacks the value, which `gap` explains.
     fn verdict(&self, difference: &Difference) -> Option<Verdict> {
+        if let Some(verdict) = lookalikes::known(self.context, self.change, difference) {
+            return Some(verdict);
+        }
         let Difference { before, after, kind, .. } = *difference;
 
         match kind {
@@ -203,6 +217,9 @@ impl Judge<'_, '_> {
             return Some(self.equivalent(difference, spelling));
         }
         if let Some(verdict) = inside_document(before, after).or_else(|| self.changed_outside(difference)) {
+            return Some(verdict);
+        }
+        if let Some(verdict) = lookalikes::added_members(self.context, self.change, difference) {
             return Some(verdict);
         }
         if self.import_left_out(difference) {

@@ -32,7 +32,8 @@ pub fn finding(
         .filter(|(_, verdict)| verdict.source.is_some())
         .min_by_key(|(_, verdict)| std::cmp::Reverse(verdict.confidence));
     let lead = &source.unwrap_or(&verdicts[0]).1;
-    let (why, remedies) = Words { context, change, verdicts, paths: &paths, lead, forces }.of(cause);
+    let (why, remedies) = super::lookalikes::wording(context, change, verdicts)
+        .unwrap_or_else(|| Words { context, change, verdicts, paths: &paths, lead, forces }.of(cause));
     let mut evidence: Vec<_> =
         verdicts.iter().filter_map(|(_, verdict)| verdict.evidence.clone()).take(MOST_PATHS).collect();
     evidence.dedup_by(|next, kept| next.text == kept.text);

@@ -103,7 +103,11 @@ fn matters(context: &Context, need: &Need, stored: &Stored, hole: &Hole) -> bool
         return true;
     }
     match fact {
-        Some(fact) => !is_normal(fact, attributes, path) && gets_nothing(context, need),
+        Some(_) => {
+            let known = context.known(address);
+            let mut facts = known.facts(FactKind::OftenEmpty).filter(|fact| fact.covers(path));
+            !facts.any(|fact| is_normal(fact, attributes, path)) && gets_nothing(context, need)
+        }
         None => {
             let value = attributes.at(path);
             let is_computed = context.field(address, path).map_or(!value.is_null(), |field| field.computed);

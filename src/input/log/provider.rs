@@ -30,14 +30,15 @@ pub struct Provider {
     pub plugin: Option<String>,
     pub last_words: Option<(Place, Stamp)>,
     pub last_text: String,
+    pub denials: super::denials::Denials,
     pairing: Pairing,
     parts: Parts,
 }
 
 impl Provider {
     pub fn new(name: &str) -> Self {
-        let (pairing, parts) = Default::default();
-        Self { name: name.into(), plugin: None, last_words: None, last_text: String::new(), pairing, parts }
+        let (last_text, denials, pairing, parts) = Default::default();
+        Self { name: name.into(), plugin: None, last_words: None, last_text, denials, pairing, parts }
     }
 
     pub fn read(&mut self, message: &Message, store: &mut Store) {
@@ -77,6 +78,7 @@ impl Provider {
         self.last_text.clear();
         // Cut at a space, since half of a secret could no longer be recognised and masked.
         let line = first_line(message.text);
+        self.denials.read(&self.name, line, message);
         let end =
             line.as_bytes().get(..LONGEST_REMARK).map(|start| memchr::memrchr(b' ', start).unwrap_or(0));
         self.last_text.push_str(&line[..end.unwrap_or(line.len())]);
