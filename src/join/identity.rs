@@ -179,12 +179,6 @@ pub fn account(rules: &TypeIdentity, value: &Value) -> Option<String> {
     filled(rules.account?, value).pop()
 }
 
-/// The id that imports the object, and whether a pack vouches for its form.
-pub fn import_id(rules: &TypeIdentity, value: &Value) -> Option<(String, bool)> {
-    let by_pack = rules.import.and_then(|template| filled(template, value).pop());
-    by_pack.map(|id| (id, true)).or_else(|| Some((id_of(value)?.to_owned(), false)))
-}
-
 /// Whether the value at `path` is one by which an object that is yet to be made can be known.
 pub fn is_a_name(known: &TypeKnowledge, stored: &Value, path: &AttrPath) -> bool {
     let ends_the_id = || {

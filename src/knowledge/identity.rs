@@ -10,6 +10,7 @@ use serde::Deserialize;
 use super::template::Template;
 use super::{Knowledge, Pack};
 use crate::model::pattern::wildcard_match;
+use crate::model::{AttrPath, Value};
 
 /// They are kept apart from the other packs, which a plan that destroys nothing never needs.
 pub(super) const EMBEDDED: &[&str] = &[
@@ -52,9 +53,6 @@ pub struct IdentityRules {
     pub ignore_case: bool,
     /// The account, subscription or project of an object, from its attributes.
     pub account: Option<Template>,
-    /// Each form of import id, with the types that take it.
-    #[serde(default)]
-    pub import: BTreeMap<Template, Vec<String>>,
     /// By type, the ids of the objects that come with one and need no resource of their own.
     #[serde(default)]
     pub parts: BTreeMap<String, Vec<Template>>,
@@ -82,28 +80,46 @@ pub struct TypeIdentity<'k> {
     pub global: Vec<&'k str>,
     pub ignores_case: bool,
     pub account: Option<&'k Template>,
-    pub import: Option<&'k Template>,
     pub parts: Vec<&'k Template>,
 }
 
 impl Knowledge {
-    pub fn identity_of<'k>(&'k self, type_name: &'k str) -> TypeIdentity<'k> {
+    fn identity_packs<'k>(&'k self, type_name: &'k str) -> impl Iterator<Item = &'k Pack> {
         let packs = self.user_packs.iter().chain(&*PACKS);
-        let own = packs.filter(|pack| pack.type_prefixes.iter().any(|prefix| type_name.starts_with(prefix)));
-        let all: Vec<&IdentityRules> = own.filter_map(|pack| pack.identity.as_ref()).collect();
+        packs.filter(move |pack| pack.type_prefixes.iter().any(|prefix| type_name.starts_with(prefix)))
+    }
+
+    /// The import id of an object that a state holds, where a pack knows its form.
+    pub fn import_id_of(
+        &self,
+        type_name: &str,
+        provider: Option<&str>,
+        attributes: &Value,
+    ) -> Option<String> {
+        let packs = self.identity_packs(type_name).chain(self.packs_for_type(type_name, provider));
+        let value_of = |path: &AttrPath| {
+            attributes.at(path).scalar_text().filter(|text| !text.is_empty()).map(Into::into)
+        };
+        packs
+            .flat_map(|pack| &pack.import_ids)
+            .filter(|form| form.is_about(type_name))
+            .find_map(|form| form.fill(value_of))
+    }
+
+    pub fn identity_of<'k>(&'k self, type_name: &'k str) -> TypeIdentity<'k> {
+        let all: Vec<&IdentityRules> =
+            self.identity_packs(type_name).filter_map(|pack| pack.identity.as_ref()).collect();
         let rules = || all.iter().copied();
         let is_among = |types: &[String]| types.iter().any(|listed| wildcard_match(listed, type_name));
         let group = rules().flat_map(|rules| &rules.same_kind).find(|group| is_among(group));
         let global = rules().flat_map(|rules| &rules.global).map(String::as_str).chain(USUAL_GLOBALS);
         let is_own = !rules().any(|rules| is_among(&rules.not_global));
-        let mut imports = rules().flat_map(|rules| &rules.import);
         TypeIdentity {
             kind: group.map_or(type_name, |group| &group[0]),
             has_object: !rules().any(|rules| is_among(&rules.no_object)),
             global: global.filter(|_| is_own).collect(),
             ignores_case: rules().any(|rules| rules.ignore_case),
             account: rules().find_map(|rules| rules.account.as_ref()),
-            import: imports.find(|(_, types)| is_among(types)).map(|(template, _)| template),
             parts: rules().filter_map(|rules| rules.parts.get(type_name)).flatten().collect(),
         }
     }

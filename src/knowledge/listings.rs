@@ -121,7 +121,6 @@ mod tests {
     fn every_embedded_pack_of_listings_or_identity_is_sound() {
         for text in EMBEDDED.iter().chain(identity::EMBEDDED) {
             let pack = load::parse(text.lines().next().unwrap(), text).unwrap();
-            assert!(pack.identity.is_some() || !pack.listings.is_empty());
             for listed in pack.listings.iter().flat_map(|listing| &listing.types) {
                 let name = &listed.type_name;
                 assert!(pack.type_prefixes.iter().any(|prefix| name.starts_with(prefix)), "{name}");

@@ -79,6 +79,8 @@ impl UnmanagedPublisher<'_, '_> {
             block: block.filter(|block| !block.contains(MASK)),
             safe: false,
             patch: None,
+            patch_name: None,
+            edit: None,
         };
         Finding {
             summary: Masked::concat(&[

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use super::held;
 use crate::diagnose::destruction::matching::{self, Pair};
 use crate::diagnose::{Context, Diagnosis};
-use crate::join::identity::{account, import_id};
+use crate::join::identity::account;
 use crate::model::transfer::Transfer;
 use crate::model::{
     Action, Address, Cause, Change, Confidence, Evidence, Finding, Map, Remedy, RemedyKind, Set, Severity,
@@ -88,7 +88,7 @@ pub fn find<'w>(contexts: &[Context<'w>], diagnoses: &mut [Diagnosis]) {
                 old_workspace: from,
                 from: pair.old.address.clone(),
                 to: pair.new.address.clone(),
-                import_id: import_id(&rules, pair.old.before.value()),
+                import_id: import_id(&contexts[from], pair.old),
                 is_proven,
                 leaves_others: contexts[from].workspace.instances(&pair.old.address.block()).len()
                     > moving[&block(pair.old)],
@@ -99,6 +99,16 @@ pub fn find<'w>(contexts: &[Context<'w>], diagnoses: &mut [Diagnosis]) {
             diagnoses[to].findings.push(arrives(pair, transfer, names));
         }
     }
+}
+
+/// With whether a pack vouches for its form. Most types take their `id`.
+fn import_id(context: &Context, change: &Change) -> Option<(String, bool)> {
+    let by_pack = context.knowledge.import_id_of(
+        change.address.type_name(),
+        change.provider.as_deref(),
+        change.before.value(),
+    );
+    by_pack.map(|id| (id, true)).or_else(|| Some((change.before.id()?.to_owned(), false)))
 }
 
 /// The accounts that a workspace's objects of one provider are in.
