@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use crate::diagnose::Context;
 use crate::join::identity::{is_a_name, may_share_a_place};
-use crate::knowledge::{FactKind, TypeKnowledge};
+use crate::knowledge::TypeKnowledge;
 use crate::model::{Action, AttrPath, Change, Confidence, Map, Proof, Step, Value};
 
 use crate::support::english::listed;
@@ -67,7 +67,9 @@ pub fn pairs_where<'w>(
     let mut ranked = Vec::new();
     let allowed = |&(old, new): &(usize, usize)| may_pair(olds[old].change, news[new].change);
     for (old, new) in candidates(&olds, &news).into_iter().filter(allowed) {
-        ranked.extend(compare(&known, &olds[old], &news[new]).map(|(rank, pair)| (rank, old, new, pair)));
+        ranked.extend(
+            compare(context, &known, &olds[old], &news[new]).map(|(rank, pair)| (rank, old, new, pair)),
+        );
     }
     ranked.sort_by_key(|(rank, old, new, _)| (*rank, *old, *new));
     let mut ties: Map<(bool, usize, usize, usize, u8), usize> = Map::default();
@@ -141,7 +143,12 @@ fn candidates(olds: &[Side], news: &[Side]) -> BTreeSet<(usize, usize)> {
     found
 }
 
-fn compare<'w>(known: &TypeKnowledge, old: &Side<'w>, new: &Side<'w>) -> Option<(Rank, Pair<'w>)> {
+fn compare<'w>(
+    context: &Context,
+    known: &TypeKnowledge,
+    old: &Side<'w>,
+    new: &Side<'w>,
+) -> Option<(Rank, Pair<'w>)> {
     let (from, to) = (&old.change.address, &new.change.address);
     let is_rename = old.change.action == Action::Delete && new.change.action == Action::Create;
     // An object that stays can hand its values on only within its own block.
@@ -149,10 +156,9 @@ fn compare<'w>(known: &TypeKnowledge, old: &Side<'w>, new: &Side<'w>) -> Option<
     if (!is_rename && from.block() != to.block()) || !may_share_a_place(stored, new.change.after.value()) {
         return None;
     }
-    let has = |kind, path: &AttrPath| known.fact(kind, path, None).is_some();
     let identifies = |path: &AttrPath| is_a_name(known, stored, path);
     let forces = |path: &AttrPath| {
-        has(FactKind::ForcesReplacement, path)
+        context.may_force_replacement(&old.change.address, path)
             || [old, new]
                 .iter()
                 .flat_map(|side| &side.change.replace_paths)
