@@ -144,7 +144,11 @@ fn examine(
     request: &Request,
     has_no_notice: bool,
 ) -> (Vec<Diagnosis>, Secrets) {
-    let diagnose_all = || contexts.iter().map(diagnose).collect::<Vec<Diagnosis>>();
+    let diagnose_all = || {
+        let mut diagnoses: Vec<Diagnosis> = contexts.iter().map(diagnose).collect();
+        crate::diagnose::owners::find(contexts, &mut diagnoses);
+        diagnoses
+    };
     let knowledge = request.knowledge;
     let search = || Secrets::of(workspaces, knowledge);
     if !request.is_one_of_many || request.failure.is_some() {

@@ -31,6 +31,7 @@ pub fn doubt_of(finding: &Finding, kind: &RemedyKind, goal: Goal) -> Option<&'st
         | (RemedyKind::SetArguments(_), Cause::EquivalentValue, Some(Proof::SameValue))
         | (RemedyKind::SetArguments(_), Cause::OmittedInConfig, Some(Proof::Import))
         | (RemedyKind::Move, _, Some(Proof::SameObject)) => return None,
+        (RemedyKind::HandOver(transfer) | RemedyKind::TakeOver(transfer), ..) => return transfer.doubt(),
         (RemedyKind::Move, ..) => "no name or id shows that both addresses are one object",
         (RemedyKind::ShiftIndex, ..) => "it changes the address of every instance",
         (RemedyKind::DropDependsOn(_), ..) => "the order that `depends_on` gave may be needed",

@@ -6,7 +6,7 @@ use super::chains::Chains;
 use super::settings::Waiver;
 use crate::join::Workspace;
 use crate::model::pattern::{AddressPattern, spellings};
-use crate::model::{Address, Finding, Map};
+use crate::model::{Address, Cause, Finding, Map};
 use crate::support::english::{agree, listed};
 use crate::support::shell::command_line;
 
@@ -141,8 +141,8 @@ impl Approval<'_> {
         let is_above = finding.address.as_ref() != Some(step);
         let fits_cause = match self.waiver.and_then(|waiver| waiver.cause) {
             Some(cause) => cause == finding.cause || (is_above && chains.has_cause(step, cause)),
-            // Wanting an object gone says nothing of a call that failed.
-            None => !finding.cause.is_run_fault(),
+            // Wanting an object gone says nothing of a call that failed, or of another owner.
+            None => !finding.cause.is_run_fault() && finding.cause != Cause::DuplicateOwner,
         };
         let workspace = self.waiver.and_then(|waiver| waiver.workspace.as_deref());
         fits_cause && workspace.is_none_or(|pattern| chains.is_named(pattern))

@@ -12,6 +12,7 @@ use toml::Spanned;
 use crate::knowledge::{from_toml, line_at};
 use crate::model::ignore::IgnoredDrift;
 use crate::model::pattern::{AddressPattern, wildcard_match};
+use crate::model::unmanaged::IgnoredObjects;
 use crate::model::{Address, Cause, Finding, Severity};
 
 /// The settings of tfsleuth, as `tfsleuth.toml` holds them.
@@ -32,6 +33,7 @@ pub struct Settings {
     #[schemars(with = "Vec<SeverityRule>")]
     severities: Vec<Spanned<SeverityRule>>,
     pub ignore_drift: Vec<IgnoredDrift>,
+    pub ignore_unmanaged: Vec<IgnoredObjects>,
     /// Standing approvals.
     #[serde(rename = "waiver")]
     #[schemars(with = "Vec<Waiver>")]
@@ -145,9 +147,11 @@ impl SeverityRule {
     fn matches(&self, finding: &Finding) -> bool {
         let type_name = finding.address.as_ref().map(Address::type_name);
         let harms = finding.destroys() || finding.cause == Cause::DestructiveUpdate;
-        self.cause.map_or(harms && !finding.cause.is_run_fault(), |cause| cause == finding.cause)
-            && (self.type_name.as_ref())
-                .is_none_or(|pattern| type_name.is_some_and(|name| wildcard_match(pattern, name)))
+        self.cause.map_or(
+            harms && !finding.cause.is_run_fault() && finding.cause != Cause::DuplicateOwner,
+            |cause| cause == finding.cause,
+        ) && (self.type_name.as_ref())
+            .is_none_or(|pattern| type_name.is_some_and(|name| wildcard_match(pattern, name)))
     }
 }
 

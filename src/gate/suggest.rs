@@ -47,7 +47,9 @@ impl<'r> Suggestions<'r> {
             // Quoting can split a secret, so the address is masked first.
             let pattern = self.redactor.address(address).replace(MASK, "*");
             if top.is_none() || !failing_tops.contains(address) {
-                self.flag(&["--allow", &pattern]);
+                if finding.cause != Cause::DuplicateOwner {
+                    self.flag(&["--allow", &pattern]);
+                }
                 self.waiver(workspace, &pattern, finding.cause);
             }
             if top.is_some() && loses_data {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::{Inputs, Workspace};
 use crate::model::address::is_identifier_char;
 use crate::model::config::Configuration;
+use crate::model::plan::Reason;
 use crate::model::{Action, Address, Change, InputId, Set};
 
 /// Of the resources that the other inputs say must be declared, how many are, and how many are not.
@@ -67,6 +68,8 @@ pub fn place(workspaces: &mut [Workspace], configurations: &[Arc<Configuration>]
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Fit {
     declared: usize,
+    /// A root module that a block was moved to declares what the plan deletes for want of a block.
+    lacks_the_removed: bool,
     /// The copy inside a saved plan cannot be edited.
     is_folder: bool,
     /// Environments made from one module declare the same resources.
@@ -86,6 +89,10 @@ fn fit(workspace: &Workspace, config: &Configuration, names: &[String]) -> Optio
     let holds = |plan| path(plan).zip(path(config.input)).is_some_and(|(plan, own)| plan.starts_with(own));
     (found > 0 || missing == 0 || was_moved).then(|| Fit {
         declared: found,
+        lacks_the_removed: !workspace.changes().iter().any(|change| {
+            matches!(change.reason, Some(Reason::NoResourceConfig | Reason::NoModule))
+                && config.resource(&change.address).is_some()
+        }),
         is_folder: config.folder.is_some(),
         holds_plan: plan_inputs(workspace).any(holds),
     })

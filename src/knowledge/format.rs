@@ -7,6 +7,8 @@ use serde::Deserialize;
 
 use super::api::ApiMapping;
 use super::failures::Failure;
+use super::identity::IdentityRules;
+use super::listings::Listing;
 use crate::model::pattern::wildcard_match;
 use crate::model::{AttrPath, Value, Version};
 
@@ -31,6 +33,9 @@ pub struct Pack {
     pub quirks: Vec<super::quirks::Quirk>,
     #[serde(default)]
     pub import_ids: Vec<super::import_ids::ImportId>,
+    pub identity: Option<IdentityRules>,
+    #[serde(default)]
+    pub listings: Vec<Listing>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

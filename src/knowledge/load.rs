@@ -72,6 +72,10 @@ fn check(pack: &Pack) -> anyhow::Result<()> {
     for (index, import_id) in pack.import_ids.iter().enumerate() {
         import_id.check().with_context(|| format!("import id {}", index + 1))?;
     }
+    pack.identity.iter().try_for_each(|rules| rules.check().context("identity"))?;
+    for listing in &pack.listings {
+        listing.check().with_context(|| format!("the listing of `{}`", listing.command))?;
+    }
     pack.api.iter().try_for_each(|mapping| mapping.check().map_err(anyhow::Error::msg))
 }
 

@@ -42,9 +42,19 @@ pub struct Attributes {
     unknown_mask: Option<RawJson>,
     sensitive_mask: Option<RawJson>,
     sensitive_paths: Vec<AttrPath>,
+    resource_identity: Option<RawJson>,
 }
 
 impl Attributes {
+    pub fn with_resource_identity(self, resource_identity: Option<RawJson>) -> Self {
+        Self { resource_identity, ..self }
+    }
+
+    /// What Terraform 1.12 and later store beside the attributes, or null.
+    pub fn resource_identity(&self) -> Value {
+        self.resource_identity.as_ref().map(RawJson::parse).unwrap_or_default()
+    }
+
     pub fn new(value: Value, sensitive_paths: Vec<AttrPath>) -> Self {
         Self { parsed: OnceLock::from(value), sensitive_paths, ..Self::default() }
     }

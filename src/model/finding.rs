@@ -13,6 +13,7 @@ use super::document::Place;
 use super::files::Span;
 use super::path::AttrPath;
 use super::plan::{Action, Change};
+use super::transfer::Transfer;
 use super::value::Value;
 
 /// How much a finding matters.
@@ -171,6 +172,10 @@ pub enum RemedyKind {
     ShiftIndex,
     /// A `removed` block that keeps the object.
     Forget,
+    /// The same, for an object that another workspace takes over.
+    HandOver(Transfer),
+    /// The `import` block that takes it over.
+    TakeOver(Transfer),
     /// Delete the `depends_on` whose name is at this span.
     DropDependsOn(Span),
     /// A change to the configuration that only its author can make.

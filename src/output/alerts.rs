@@ -119,6 +119,7 @@ fn details(finding: &Finding) -> Vec<String> {
         lines.push(format!("{}: {}", if position == 0 { "fix" } else { "or" }, fix.advice));
         lines.extend(fix.hides.iter().map(|caveat| format!("caveat: {caveat}")));
         lines.extend(fix.command.iter().map(|command| format!("  {command}")));
+        lines.extend(fix.block.iter().map(ToString::to_string));
     }
     lines.extend(finding.values.iter().map(|values| format!("values: {}", side_by_side(values))));
     lines.extend(
@@ -138,7 +139,8 @@ impl Fingerprints {
         let path = finding.paths.iter().map(Masked::as_str).min();
         let [workspace, address, deposed] =
             [&finding.workspace, &finding.address, &finding.deposed].map(Option::as_deref);
-        let subject = address.unwrap_or(finding.cause.id());
+        let object = finding.object.as_ref().map(|object| format!("{} {}", object.type_name, object.id));
+        let subject = address.or(object.as_deref()).unwrap_or(finding.cause.id());
         self.next(&[workspace, Some(subject), deposed, path].map(Option::unwrap_or_default))
     }
 

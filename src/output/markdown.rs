@@ -189,7 +189,11 @@ fn row(entry: &Entry) -> String {
     let lead = entry.leads()[0];
     let cell = |text: &str| code(&clipped(text, MOST_IN_CELL));
     let mut place: String = lead.workspace.iter().map(|name| format!("{}: ", cell(name))).collect();
-    place += &lead.address.as_deref().map_or("the run".into(), cell);
+    place += &lead
+        .address
+        .as_ref()
+        .or(lead.object.as_ref().map(|it| &it.id))
+        .map_or("the run".into(), |it| cell(it));
     place.extend(companions(entry).map(|companions| format!(" {companions}")));
     let reason =
         |lead: &&Finding| format!("**{}**: {}", lead.cause, prose(&clipped(&why(lead), MOST_IN_CELL)));
@@ -264,6 +268,7 @@ fn explanation(finding: &Finding, repository: &Repository) -> String {
         // A part of a command would be worse than none.
         let whole = |text: &&Masked| text.len() <= MOST_IN_BLOCK;
         text.extend(fix.command.iter().filter(whole).map(|command| shown("sh", command)));
+        text.extend(fix.block.iter().filter(whole).map(|block| shown("hcl", block)));
     }
     text
 }

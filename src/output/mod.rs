@@ -7,6 +7,7 @@ mod entries;
 pub mod github;
 pub mod gitlab;
 pub mod html;
+mod inventory;
 pub mod json;
 pub mod junit;
 mod loss;

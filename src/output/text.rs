@@ -183,6 +183,7 @@ fn snippet(location: &Location) -> Element<'_> {
 fn remedy(fix: &Fix) -> String {
     let mut text = wrapped(&fix.advice);
     text.extend(fix.command.iter().map(|command| format!("\n  {command}")));
+    text.extend(fix.block.iter().flat_map(|block| block.lines()).map(|line| format!("\n  {line}")));
     text.extend(fix.own_edit().into_iter().flat_map(changed_lines).map(|line| format!("\n  {line}")));
     text
 }
@@ -259,11 +260,7 @@ fn table(entries: &[Entry]) -> String {
         let workspace = lead.workspace.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
         let more =
             Some(entry.objects.len() - 1).filter(|&more| more > 0).map(|more| format!(" and {more} more"));
-        let place = format!(
-            "{workspace}{}{}",
-            lead.address.as_deref().unwrap_or("the run"),
-            more.unwrap_or_default()
-        );
+        let place = format!("{workspace}{}{}", lead.subject(), more.unwrap_or_default());
         table.add_row([
             if entry.standing() == Some(Standing::Approved) {
                 "approved"

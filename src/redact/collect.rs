@@ -266,7 +266,16 @@ impl Collector<'_> {
     }
 
     fn stored(&mut self, object: &Object) {
-        let Object { address, attributes, private, deposed: _, place: _, provider: _, tainted: _ } = object;
+        let Object {
+            address,
+            attributes,
+            private,
+            deposed: _,
+            place: _,
+            provider: _,
+            provider_configuration: _,
+            tainted: _,
+        } = object;
         self.object(address, attributes);
         private.iter().for_each(|private| self.secrets.add_by_name(private));
     }

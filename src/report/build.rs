@@ -38,7 +38,7 @@ impl<'w> Publisher<'w> {
                 .map(|tally| super::Tally::of(tally, self.context.lists_noise, self.redactor)),
             drift: (self.context.focus == Focus::Drift).then(|| {
                 let (coverage, limit) = drift::coverage(self.context.workspace, diagnosis);
-                DriftSearch { coverage, limit: limit.map(Masked::fixed) }
+                DriftSearch { coverage, limit: limit.map(Masked::fixed), inventory: None }
             }),
         }
     }
@@ -75,6 +75,7 @@ impl<'w> Publisher<'w> {
             workspace: self.name.clone(),
             address: address(&finding.address),
             deposed: finding.deposed.as_deref().map(|key| redactor.text(key)),
+            object: None,
             action: finding.action.and_then(planned),
             cause: finding.cause,
             severity: finding.severity,
@@ -166,6 +167,7 @@ impl<'w> Publisher<'w> {
             advice: self.redactor.text(&remedy.advice),
             hides: remedy.hides.as_deref().map(|hides| self.redactor.text(hides)),
             command,
+            block: super::unmanaged::block_of(remedy, self.redactor).filter(|_| self.locator.is_none()),
             safe: false,
             patch: None,
             patch_name: None,
@@ -201,7 +203,8 @@ fn kind_of(kind: &RemedyKind) -> FixKind {
         RemedyKind::Adopt { sets_values: false, .. } => FixKind::IgnoreChanges,
         RemedyKind::SetArguments(_) | RemedyKind::Adopt { .. } => FixKind::SetArgument,
         RemedyKind::Move | RemedyKind::ShiftIndex => FixKind::MovedBlock,
-        RemedyKind::Forget => FixKind::RemovedBlock,
+        RemedyKind::Forget | RemedyKind::HandOver(_) => FixKind::RemovedBlock,
+        RemedyKind::TakeOver(_) => FixKind::ImportBlock,
         RemedyKind::DropDependsOn(_) | RemedyKind::DropArguments(_) | RemedyKind::EditConfig => {
             FixKind::EditConfig
         }

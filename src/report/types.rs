@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Baseline, DriftSearch, Noise, Novelty};
+use super::{Baseline, DriftSearch, Noise, Novelty, Object};
 use crate::model::finding::Effect;
 use crate::model::{Cause, Confidence, Severity};
 use crate::redact::Masked;
@@ -160,6 +160,9 @@ pub struct Finding {
     /// As Terraform spells it. Null for a fault of the whole run.
     pub address: Option<Masked>,
     pub deposed: Option<Masked>,
+    /// The object of an `unmanaged` finding.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub object: Option<Object>,
     /// What the plan does to the object.
     pub action: Option<PlannedAction>,
     pub cause: Cause,
@@ -301,6 +304,9 @@ pub struct Fix {
     pub hides: Option<Masked>,
     /// A command to run, quoted for a POSIX shell.
     pub command: Option<Masked>,
+    /// A block to paste into the configuration.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub block: Option<Masked>,
     /// Whether `tfsleuth fix` makes this edit without `--unsafe`.
     pub safe: bool,
     /// A unified diff with this edit and the others that `tfsleuth fix` makes with it in the same
@@ -327,6 +333,7 @@ pub enum FixKind {
     UpgradeProvider,
     Command,
     Advice,
+    ImportBlock,
 }
 
 impl Command {

@@ -33,6 +33,7 @@ fn withhold(finding: &mut Finding) {
     }
     for fix in &mut finding.fixes {
         (fix.patch, fix.patch_name, fix.edit) = (None, None, None);
+        fix.block = None;
     }
     // Evidence may quote an error, a URL or a reply.
     for evidence in &mut finding.evidence {

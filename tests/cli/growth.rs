@@ -9,7 +9,7 @@ use crate::support::{folder_with, run_in};
 
 /// `files` gives the inputs of a size. The bound is wide, since other tests run beside this one.
 #[track_caller]
-fn assert_linear(
+pub fn assert_linear(
     size: usize,
     arguments: &[&str],
     words: &str,

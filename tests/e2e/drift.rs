@@ -22,7 +22,7 @@ resource "restapi_object" "queue" {
 const FILE: &str = "resource \"local_file\" \"motd\" {\n  filename = \"motd\"\n  content = \"hi\"\n}\n";
 
 /// JSON objects by id.
-type Objects = Arc<Mutex<BTreeMap<String, String>>>;
+pub type Objects = Arc<Mutex<BTreeMap<String, String>>>;
 
 fn root_module(name: &str, port: u16) -> String {
     let provider = format!("provider \"restapi\" {{\n  uri = \"http://127.0.0.1:{port}\"\n}}\n");
@@ -30,7 +30,7 @@ fn root_module(name: &str, port: u16) -> String {
 }
 
 /// Starts an API that stores what is posted to it, and returns its port.
-fn serve(objects: &Objects) -> u16 {
+pub fn serve(objects: &Objects) -> u16 {
     let (listener, objects) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::clone(objects));
     let port = listener.local_addr().unwrap().port();
     std::thread::spawn(move || listener.incoming().for_each(|stream| answer(&stream.unwrap(), &objects)));

@@ -13,3 +13,4 @@ mod saved_plan;
 #[allow(dead_code, reason = "each test crate uses its own part")]
 #[path = "../cli/support.rs"]
 mod support;
+mod transfer;

@@ -77,6 +77,7 @@ struct ChangeJson<'j> {
     after_unknown: Option<&'j RawValue>,
     before_sensitive: Option<&'j RawValue>,
     after_sensitive: Option<&'j RawValue>,
+    before_identity: Option<&'j RawValue>,
     replace_paths: Option<Vec<Value>>,
     importing: Option<ImportingJson>,
 }
@@ -352,7 +353,7 @@ impl ChangeJson<'_> {
         let keep = |part| source.keep(part);
         let before = Attributes::lazy(keep(self.before)?, None, keep(self.before_sensitive)?);
         Ok((
-            before,
+            before.with_resource_identity(keep(self.before_identity)?),
             Attributes::lazy(keep(self.after)?, keep(self.after_unknown)?, keep(self.after_sensitive)?),
         ))
     }

@@ -7,7 +7,7 @@ mod differences;
 mod dumps;
 mod names;
 mod project;
-mod select;
+pub mod select;
 mod subjects;
 mod tie;
 pub mod values;

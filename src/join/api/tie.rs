@@ -7,6 +7,7 @@ use super::project::Projection;
 use super::select::select;
 use super::subjects::{Subject, Subjects, sole_best};
 use super::values::{is_distinctive, names_the_same, same, text, texts};
+use crate::join::identity::describes_a_namesake;
 use crate::knowledge::api::ApiMapping;
 use crate::model::Value;
 use crate::model::traffic::Exchange;
@@ -95,6 +96,7 @@ impl<'s, 'a> Search<'s, 'a, '_> {
         match mapped
             .or_else(|| self.by_identifiers(node, container, path).filter(|(subject, _)| is_open(subject)))
         {
+            Some((subject, _)) if describes_a_namesake(node, subject.attributes) => {}
             Some(tie) => self.found.push(tie),
             None => node.members().for_each(|(name, member)| self.visit(member, name, outermost)),
         }

@@ -55,7 +55,7 @@ impl<'r> Name<'r> {
     }
 
     pub fn of(finding: &'r Finding) -> Self {
-        Self::new(finding.address.as_deref().unwrap_or("the run"))
+        Self::new(finding.subject())
     }
 }
 
