@@ -1,6 +1,6 @@
 //! The pipeline, from inputs to a report: join, diagnose, mask, propose edits. Each step runs once.
 
-use crate::diagnose::{Context, Diagnosis, Focus, Given, diagnose};
+use crate::diagnose::{Context, Diagnosis, Focus, Given, diagnose, owners};
 use crate::eval::Moment;
 use crate::fix::{Goal, Proposals, propose};
 use crate::gate::Settings;
@@ -11,7 +11,7 @@ use crate::model::{Address, AttrPath, Cause, Confidence, Finding, Set, Severity}
 use crate::redact::{Redactor, Secrets};
 use crate::report::trace::{Trace, Tracer};
 use crate::report::{Command, FORMAT_VERSION, Input, Masked, Publisher, Report, add_noise, attach_patches};
-use crate::support::parallel::both;
+use crate::support::parallel::{MANY_OBJECTS, both};
 
 /// What an analysis is asked, beside its inputs.
 #[derive(Clone, Copy)]
@@ -99,11 +99,10 @@ impl Analysis {
         for ((context, diagnosis), left_out) in contexts.iter().zip(&mut diagnoses).zip(&left_out) {
             let proposed = propose(context, request.goal, &diagnosis.findings, left_out, &redactor);
             proposed.rank_sources(&mut diagnosis.findings);
-            let mut publisher = Publisher::new(context, &redactor, &names);
+            let publisher = Publisher::new(context, &redactor, &names);
             report.workspaces.push(publisher.summary(diagnosis));
             diagnosis.noise.iter().for_each(|noise| add_noise(&mut report.noise, publisher.noise(noise)));
-            let mut published: Vec<_> =
-                diagnosis.findings.iter().map(|finding| publisher.finding(finding)).collect();
+            let mut published = publish(context, &redactor, &names, &diagnosis.findings);
             if let Some(config) = &context.workspace.sources {
                 attach_patches(&mut published, &diagnosis.findings, &proposed, config, &redactor);
             }
@@ -121,6 +120,28 @@ impl Analysis {
         std::mem::forget(self);
         report
     }
+}
+
+/// Masking the findings of a large plan takes as long as finding them, so each half gets a thread.
+fn publish(
+    context: &Context,
+    redactor: &Redactor,
+    names: &[Masked],
+    findings: &[Finding],
+) -> Vec<crate::report::Finding> {
+    let given: &Given = context;
+    let half = |context: &Context, findings: &[Finding]| {
+        let mut publisher = Publisher::new(context, redactor, names);
+        findings.iter().map(|finding| publisher.finding(finding)).collect::<Vec<_>>()
+    };
+    if findings.len() <= MANY_OBJECTS {
+        return half(context, findings);
+    }
+    let (first, second) = findings.split_at(findings.len() / 2);
+    let (mut published, rest) =
+        both(true, || half(context, first), || half(&Context::new(given.clone()), second));
+    published.extend(rest);
+    published
 }
 
 fn context<'w>(workspace: &'w Workspace, request: &Request<'w>) -> Context<'w> {
@@ -144,19 +165,20 @@ fn examine(
     request: &Request,
     has_no_notice: bool,
 ) -> (Vec<Diagnosis>, Secrets) {
-    let diagnose_all = || {
-        let mut diagnoses: Vec<Diagnosis> = contexts.iter().map(diagnose).collect();
-        crate::diagnose::owners::find(contexts, &mut diagnoses);
-        diagnoses
-    };
+    let diagnose_all = || contexts.iter().map(diagnose).collect::<Vec<Diagnosis>>();
     let knowledge = request.knowledge;
     let search = || Secrets::of(workspaces, knowledge);
+    let contested = || owners::contested(workspaces, knowledge);
     if !request.is_one_of_many || request.failure.is_some() {
-        // The search for secrets is the one pass over every value, so it runs beside the rules.
-        return both(workspaces.iter().any(Workspace::is_large), diagnose_all, search);
+        // These two are the passes over every object, so they run beside the rules.
+        let is_large = workspaces.iter().any(Workspace::is_large);
+        let (mut diagnoses, (secrets, contested)) = both(is_large, diagnose_all, || (search(), contested()));
+        owners::find(contexts, &mut diagnoses, contested);
+        return (diagnoses, secrets);
     }
     // Most workspaces of a tree are clean, and then nothing from inside their files is printed.
-    let diagnoses = diagnose_all();
+    let mut diagnoses = diagnose_all();
+    owners::find(contexts, &mut diagnoses, contested());
     let is_silent = |diagnosis: &Diagnosis| diagnosis.findings.is_empty() && diagnosis.notices.is_empty();
     let prints = request.lists_noise || !has_no_notice || !diagnoses.iter().all(is_silent);
     (diagnoses, if prints { search() } else { Secrets::default() })

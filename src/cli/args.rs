@@ -1,13 +1,11 @@
 //! The command line. Help, completions and the man page are all made from it.
 
-use std::path::PathBuf;
-
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use super::check::CheckArgs;
 use super::drift::DriftArgs;
+use super::input_args::InputArgs;
 use super::print::OutputArgs;
-use crate::model::pattern::AddressPattern;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -74,26 +72,4 @@ pub struct ExplainArgs {
     pub base: super::base::BaseArgs,
     #[command(flatten)]
     pub output: OutputArgs,
-}
-
-/// What every command that analyses something takes.
-#[derive(Args, Clone, Default)]
-pub struct InputArgs {
-    /// Plans, states, schemas, logs, API replies and configuration folders, in any order; - is standard input
-    #[arg(value_name = "INPUT")]
-    pub paths: Vec<PathBuf>,
-    /// Only these resources and their chains; * stands for any text [repeatable]
-    #[arg(long, value_name = "PATTERN")]
-    pub address: Vec<AddressPattern>,
-    #[command(flatten)]
-    pub variables: super::variables::VariableArgs,
-    /// The settings file [default: tfsleuth.toml, here or in a folder above]
-    #[arg(long, value_name = "FILE")]
-    pub config: Option<PathBuf>,
-    /// A provider pack of your own [repeatable]
-    #[arg(long, value_name = "FILE")]
-    pub pack: Vec<PathBuf>,
-    /// The terraform or tofu program to start, where one is needed
-    #[arg(long, value_name = "PATH")]
-    pub terraform: Option<PathBuf>,
 }

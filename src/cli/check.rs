@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use clap::Args;
 
-use super::args::InputArgs;
 use super::discover::{self, Purpose};
+use super::input_args::InputArgs;
 use super::load::{self, Loader};
 use super::print::OutputArgs;
 use super::settings::{FILE_NAME, Setup};

@@ -3,8 +3,8 @@
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use super::args::InputArgs;
 use super::base::BaseArgs;
+use super::input_args::InputArgs;
 use super::print::{self, OutputArgs};
 use super::settings::Setup;
 use super::{Outcome, load};

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::args::InputArgs;
+use super::input_args::InputArgs;
 use super::saved_plan;
 use super::working_directory::WorkingDirectory;
 use crate::analysis::Joined;

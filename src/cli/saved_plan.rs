@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
 
-use super::args::InputArgs;
+use super::input_args::InputArgs;
 use super::process;
 use super::terraform::Executable;
 use super::working_directory::WorkingDirectory;

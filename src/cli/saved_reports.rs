@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::args::InputArgs;
+use super::input_args::InputArgs;
 use super::load::Loader;
 use super::settings::Setup;
 use crate::analysis::Analysis;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::args::InputArgs;
+use super::input_args::InputArgs;
 use crate::analysis::Request;
 use crate::fix::Goal;
 use crate::gate::Settings;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 
-use super::args::InputArgs;
+use super::input_args::InputArgs;
 use super::settings::Setup;
 use super::{Outcome, load, print};
 use crate::analysis::trace;

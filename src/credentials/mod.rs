@@ -200,10 +200,12 @@ pub fn credentials_in(text: &str) -> Vec<Range<usize>> {
 }
 
 /// Whether the JSON text may hold a credential. False rules an object out without parsing it.
-pub fn may_hold_credential(json: &str) -> bool {
-    let holds = |at: usize| {
-        let rest = json[at + 1..].trim_start();
-        is_credential_name(finders::name_before(json, at).0)
+/// `names` remembers the answer for each name, since every object of a type has the same ones.
+pub fn may_hold_credential(json: &str, names: &mut foldhash::HashMap<String, bool>) -> bool {
+    let mut holds = |at: usize| {
+        let (name, rest) = (finders::name_before(json, at).0, json[at + 1..].trim_start());
+        let known = names.get(name).copied();
+        known.unwrap_or_else(|| *names.entry(name.into()).or_insert(is_credential_name(name)))
             && !["null", "true", "false", "\"\"", "[]", "{}"].iter().any(|nothing| rest.starts_with(nothing))
     };
     let bytes = json.as_bytes();
@@ -244,7 +246,10 @@ mod tests {
                 matches!(found[..], [one] if one.contains("s3c") && !one.contains(['"', '\n', '@'])),
                 "{text}: {found:?}"
             );
-            assert!(may_hold_credential(&serde_json::to_string(text).unwrap()), "{text}");
+            assert!(
+                may_hold_credential(&serde_json::to_string(text).unwrap(), &mut Default::default()),
+                "{text}"
+            );
         }
     }
 

@@ -105,7 +105,7 @@ impl Evaluator<'_> {
                 .members()
                 .iter()
                 .map(|it| if is_merged(it) { Member::new(&it.name, lost()) } else { it.clone() });
-            inputs = inputs.missing().is_none().then(|| object(members.collect())).unwrap_or(inputs);
+            inputs = if inputs.missing().is_none() { object(members.collect()) } else { inputs };
         }
         let source = sources.into_iter().rfind(|source| !source.is_null()).unwrap_or_else(Self::null);
         object(vec![

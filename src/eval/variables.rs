@@ -48,7 +48,7 @@ impl<'c> Evaluator<'c> {
                     text,
                     Role::RootVariable,
                     written,
-                    self.from_source(name, variable, source).marked(marks),
+                    self.given_by(name, variable, source).marked(marks),
                 );
             };
             let Some(call) = self.installed(parent).ok().and_then(|caller| caller.calls.get(&step.name))
@@ -120,9 +120,9 @@ impl<'c> Evaluator<'c> {
         if self.world.variable(name).is_none() {
             return sources.next().unwrap_or(Source::Default);
         }
-        let planned = self.from_source(name, variable, Source::Plan).partial();
+        let planned = self.given_by(name, variable, Source::Plan).partial();
         for source in sources {
-            let value = self.from_source(name, variable, source);
+            let value = self.given_by(name, variable, source);
             let fits = |value: Value| compatible(&value, &planned) && value.is_null() == planned.is_null();
             match source {
                 _ if value.known().is_some_and(fits) => return source,
@@ -148,7 +148,7 @@ impl<'c> Evaluator<'c> {
         }
     }
 
-    fn from_source(&self, name: &str, variable: &Variable, source: Source) -> Evaluated {
+    fn given_by(&self, name: &str, variable: &Variable, source: Source) -> Evaluated {
         let scope = Scope::apart(Notation::Constant);
         let outside = |data: Data, how| data.from(self.record(Origin::Given(how)));
         let unresolved = |why: String| self.dead_end(NoValue::unresolved(why));

@@ -9,7 +9,8 @@ use serde_json::error::Category;
 use super::json::{self, JsonError};
 use super::lines::LineReader;
 use super::{Loaded, other};
-use crate::model::{Document, InputId};
+use crate::model::attributes::RawJson;
+use crate::model::{Attributes, Document, InputId};
 
 /// How far into a document its first keys are looked for.
 const OPENING_BYTES: usize = 256;
@@ -30,12 +31,20 @@ pub fn opens_json(bytes: &[u8]) -> bool {
 /// Reads an input that opens as JSON. One document, the usual case, is parsed once.
 pub fn read(input: InputId, text: String) -> anyhow::Result<Loaded> {
     let buffer = Arc::new(text);
-    let document = match json::read(input, &buffer, 0..buffer.len()) {
+    let mut document = match json::read(input, &buffer, 0..buffer.len()) {
         Ok(document) => document,
         Err(JsonError::Foreign) => other::read_json(input, &buffer)?,
         Err(JsonError::Refused(cause)) => bail!(cause),
         Err(JsonError::Syntax(_)) => return read_several(input, &buffer),
     };
+    if let Document::Plan(plan) = &mut document {
+        let changes = plan.changes.iter_mut().chain(&mut plan.drift);
+        let objects = plan.data_sources.iter_mut().chain(&mut plan.refreshed).chain(&mut plan.left_out);
+        let attributes = changes
+            .flat_map(|change| [&mut change.before, &mut change.after])
+            .chain(objects.map(|object| &mut object.attributes));
+        RawJson::pack(buffer, attributes.flat_map(Attributes::raw_parts).collect());
+    }
     Ok(Loaded { documents: vec![document], ..Loaded::default() })
 }
 

@@ -27,6 +27,34 @@ impl RawJson {
         &self.buffer[self.range.clone()]
     }
 
+    /// Moves `parts` together within `buffer`, and frees the rest of it. Most of a plan is never
+    /// looked at again. Nothing changes where something else holds the buffer too.
+    pub fn pack(buffer: Arc<String>, mut parts: Vec<&mut RawJson>) {
+        parts.sort_by_key(|part| part.range.start);
+        let are_apart = parts.windows(2).all(|pair| pair[0].range.end <= pair[1].range.start);
+        let are_all = parts.iter().all(|part| Arc::ptr_eq(&part.buffer, &buffer))
+            && Arc::strong_count(&buffer) == parts.len() + 1;
+        if !are_apart || !are_all {
+            return;
+        }
+        let nothing = Arc::<String>::default();
+        parts.iter_mut().for_each(|part| part.buffer = Arc::clone(&nothing));
+        let mut bytes = Arc::unwrap_or_clone(buffer).into_bytes();
+        let mut last = 0..0;
+        for part in &mut parts {
+            // The two sides of a no-op are one text.
+            if bytes[last.clone()] != bytes[part.range.clone()] {
+                bytes.copy_within(part.range.clone(), last.end);
+                last = last.end..last.end + part.range.len();
+            }
+            part.range = last.clone();
+        }
+        bytes.truncate(last.end);
+        bytes.shrink_to_fit();
+        let packed = Arc::new(String::from_utf8(bytes).expect("each part is a whole string"));
+        parts.into_iter().for_each(|part| part.buffer = Arc::clone(&packed));
+    }
+
     /// Readers refuse deeper nesting than the parser takes, so the fallback only keeps a value
     /// that could not be read from passing for null.
     pub fn parse(&self) -> Value {
@@ -89,6 +117,17 @@ impl Attributes {
     /// The JSON text, where that is the source, so that a search can rule an object out unparsed.
     pub fn raw_text(&self) -> Option<&str> {
         self.raw.as_ref().map(RawJson::text)
+    }
+
+    pub fn raw_parts(&mut self) -> impl Iterator<Item = &mut RawJson> {
+        [&mut self.raw, &mut self.unknown_mask, &mut self.sensitive_mask, &mut self.resource_identity]
+            .into_iter()
+            .flatten()
+    }
+
+    /// False rules it out without parsing.
+    pub fn may_have_unknown(&self) -> bool {
+        self.raw.is_none() || self.unknown_mask.is_some()
     }
 
     /// Whether both are the same JSON text with the same marks, as the two sides of a no-op are.

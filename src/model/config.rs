@@ -6,10 +6,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::address::{Address, ModuleStep};
-use super::document::InputId;
 use super::expr::Expr;
 use super::files::{FileId, Files, Span, Tree};
 use super::path::{AttrPath, Step};
+use super::place::InputId;
 use super::tool::Program;
 use super::variables::{Assignment, VariableOption};
 use super::version::Version;

@@ -1,6 +1,7 @@
 //! What one input holds, and how evidence points back into it.
 
 use super::config::Configuration;
+use super::place::InputId;
 use super::plan::Plan;
 use super::reply::SavedReply;
 use super::schema::Schemas;
@@ -8,27 +9,6 @@ use super::state::State;
 use super::tool::Tool;
 use super::traffic::Log;
 use super::transcript::Transcript;
-
-/// The position of an input in the list that the command was given.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct InputId(pub usize);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Place {
-    pub input: InputId,
-    /// Counted from 1. JSON on one line has none worth giving.
-    pub line: Option<usize>,
-}
-
-impl InputId {
-    pub fn line(self, line: usize) -> Place {
-        Place { input: self, line: Some(line) }
-    }
-
-    pub fn whole(self) -> Place {
-        Place { input: self, line: None }
-    }
-}
 
 /// One input can hold several documents: a CI log has a plan, a transcript and log lines.
 #[derive(Debug)]

@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::address::Address;
 use super::cause::Cause;
-use super::document::Place;
 use super::files::Span;
 use super::path::AttrPath;
+use super::place::Place;
 use super::plan::{Action, Change};
 use super::transfer::Transfer;
 use super::value::Value;

@@ -3,8 +3,8 @@
 use super::address::Address;
 use super::attributes::Attributes;
 use super::config::Configuration;
-use super::document::{InputId, Place};
 use super::path::AttrPath;
+use super::place::{InputId, Place};
 use super::state::{Object, Output};
 use super::tool::Tool;
 use super::value::Value;

@@ -1,6 +1,6 @@
 //! An API reply that was saved by itself.
 
-use super::document::InputId;
+use super::place::InputId;
 use super::value::Value;
 
 #[derive(Debug)]

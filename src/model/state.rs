@@ -2,7 +2,7 @@
 
 use super::address::Address;
 use super::attributes::Attributes;
-use super::document::{InputId, Place};
+use super::place::{InputId, Place};
 use super::tool::Tool;
 use super::value::Value;
 

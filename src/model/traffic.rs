@@ -1,6 +1,6 @@
 //! What a debug log shows of the provider's talk with its API.
 
-use super::document::{InputId, Place};
+use super::place::{InputId, Place};
 use super::transcript::Transcript;
 use super::version::Version;
 

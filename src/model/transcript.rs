@@ -1,7 +1,7 @@
 //! What Terraform said during a run, apart from the plan: progress, errors and panics.
 
 use super::address::Address;
-use super::document::{InputId, Place};
+use super::place::{InputId, Place};
 use super::state::Output;
 use super::tool::Tool;
 use super::version::Version;

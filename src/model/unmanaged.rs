@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::document::Place;
 use super::pattern::wildcard_match;
+use super::place::Place;
 
 /// An object that no given state holds.
 #[derive(Debug)]

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::inventory;
-use super::summary::counted;
 use crate::model::drift::Coverage;
 use crate::model::{Cause, Set, Severity};
 use crate::report::{Finding, Masked, Noise, NoisyObject, Report, WorkspaceSummary};
+use crate::support::english::counted;
 
 /// A heading and its lines.
 pub struct Section {

@@ -6,10 +6,11 @@ use super::alerts::{Alert, alerts, level};
 use super::entries::{Entry, entries};
 use super::phrases::clipped;
 use super::repository::Repository;
-use super::summary::{counted, gate_line, verdict};
+use super::summary::{gate_line, verdict};
 use super::text::inert;
 use crate::model::{Map, Severity};
 use crate::report::{Finding, Report};
+use crate::support::english::counted;
 
 /// GitHub shows this many of each level for a step, and drops the rest without a word.
 const MOST_OF_A_LEVEL: usize = 10;

@@ -1,9 +1,9 @@
 //! What a report of `drift --unmanaged` covered, in words.
 
 use super::drift::Section;
-use super::summary::counted;
 use crate::model::drift::Coverage;
 use crate::report::{Inventory, ListedType, Report};
+use crate::support::english::counted;
 
 fn inventories(report: &Report) -> impl Iterator<Item = &Inventory> {
     report.workspaces.iter().filter_map(|workspace| workspace.inventory())

@@ -9,10 +9,11 @@ use super::loss::{data_line, loss_line, marked_name};
 use super::markup::{block, code, html_code, html_prose, prose};
 use super::phrases::{chain_lines, clipped, ruling_line, shortened, side_by_side, why};
 use super::repository::Repository;
-use super::summary::{counted, evidence_place, gate_grounds, inputs_line, plan_line, remarks, verdict};
+use super::summary::{evidence_place, gate_grounds, inputs_line, plan_line, remarks, verdict};
 use super::text::inert;
 use crate::model::{Map, Severity};
 use crate::report::{Command, Finding, Location, Masked, Report, Standing, Verdict};
+use crate::support::english::counted;
 
 /// GitHub refuses a comment over 65,536 characters. Bytes are never fewer, and the rest is left for
 /// what a pipeline puts around the report.

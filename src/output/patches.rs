@@ -1,10 +1,10 @@
 //! The patches that a report offers to copy. Each is offered once, and no two edit one file.
 
 use super::markup::block;
-use super::summary::counted;
 use super::text::inert;
 use crate::model::Map;
 use crate::report::{Finding, Fix, FixKind, Masked, Report};
+use crate::support::english::counted;
 
 pub struct Offer<'r> {
     pub text: &'r str,

@@ -8,10 +8,11 @@ use serde_json::{Value, json};
 
 use super::alerts::{Alert, Rule, alerts};
 use super::repository::Repository;
-use super::summary::{counted, remarks, severity_name};
+use super::summary::{remarks, severity_name};
 use super::{json, manual};
 use crate::model::Map;
 use crate::report::{Finding, Report, Standing};
+use crate::support::english::counted;
 
 const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
 /// GitHub refuses a run with more.

@@ -3,11 +3,7 @@
 use super::entries::Entry;
 use crate::model::{Cause, Severity};
 use crate::report::{Command, Evidence, Masked, PlanSummary, Report, Standing};
-
-/// `1 object`, `2 objects`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
+use crate::support::english::counted;
 
 pub fn severity_name(severity: Severity) -> &'static str {
     match severity {

@@ -1,8 +1,8 @@
 //! The words for how the objects stand against the configuration.
 
-use super::summary::counted;
 use crate::report::{Report, Tally};
 use crate::support::english::agree;
+use crate::support::english::counted;
 
 fn tallies(report: &Report) -> impl Iterator<Item = &Tally> {
     report.workspaces.iter().filter_map(|workspace| workspace.compared.as_ref())

@@ -11,9 +11,10 @@ use super::drift::{listed_noise, noise_line, sections};
 use super::entries::{Entry, entries_of};
 use super::loss::{data_line, loss_line, marked_name};
 use super::phrases::{chain_lines, ruling_line, shortened, side_by_side, why};
-use super::summary::{counted, evidence_place, gate_line, inputs_line, plan_line, severity_name, verdict};
+use super::summary::{evidence_place, gate_line, inputs_line, plan_line, severity_name, verdict};
 use crate::model::Severity;
 use crate::report::{Finding, Fix, Location, Masked, Report, Standing, Verdict};
+use crate::support::english::counted;
 
 /// Prose is wrapped to fit a line of about 100 columns, with its gutter and label.
 const WIDTH: usize = 84;

@@ -1,18 +1,14 @@
 //! Gathers what is secret from every input, whether or not a finding concerns it.
 
-use std::ops::Range;
-
-use super::encoded::decoded;
-use super::matcher::MIN_LENGTH;
-use crate::credentials::{credentials_in, is_credential_name, is_no_secret, may_hold_credential};
+use super::secrets::{Secrets, lies_in};
+use crate::credentials::{is_credential_name, may_hold_credential};
 use crate::eval::references::{Found, References, Reliance, Standing};
-use crate::eval::{Evaluator, Trait, has_trait};
+use crate::eval::{Trait, has_trait};
 use crate::join::Workspace;
 use crate::knowledge::{FactKind, Knowledge};
 use crate::model::address::ModuleStep;
 use crate::model::config::{Body, Configuration, Module};
 use crate::model::expr::{Expr, ExprKind};
-use crate::model::files::Span;
 use crate::model::reply::{ReplyContent, SavedReply};
 use crate::model::schema::Field;
 use crate::model::state::Output;
@@ -21,129 +17,21 @@ use crate::model::transcript::Transcript;
 use crate::model::variables::Assignment;
 use crate::model::{Address, AttrPath, Attributes, Change, Key, Map, Object, Plan, Set, State, Value};
 
-#[derive(Debug, Default)]
-pub struct Secrets {
-    /// Masked wherever they occur.
-    pub(super) strings: Set<String>,
-    /// Too short for that, and masked where a value is exactly one of them.
-    pub(super) short: Set<String>,
-    /// Paths that an input, a schema or a pack marks.
-    marked: Map<Address, Vec<AttrPath>>,
-    marked_in_type: Map<String, Vec<AttrPath>>,
-    /// Constants that end up in a secret, however short they are, by the digest of their file.
-    pub(super) literals: Map<u64, Vec<Range<usize>>>,
-}
-
 impl Secrets {
     pub fn of(workspaces: &[Workspace], knowledge: &Knowledge) -> Self {
         let mut secrets = Self::default();
         for workspace in workspaces {
-            Collector { secrets: &mut secrets, workspace, knowledge, traced: Set::default() }.everything();
+            Collector {
+                secrets: &mut secrets,
+                workspace,
+                knowledge,
+                traced: Set::default(),
+                names: Map::default(),
+            }
+            .everything();
         }
         secrets
     }
-
-    /// Adds the credentials of the data files that expressions have read.
-    pub fn add_evaluated(&mut self, evaluator: &Evaluator) {
-        for credential in evaluator.credentials() {
-            self.add(&credential.text);
-            credential.span.iter().for_each(|span| self.add_literal(evaluator.config, span));
-        }
-    }
-
-    fn add_literal(&mut self, config: &Configuration, span: &Span) {
-        self.literals.entry(config.files[span.file].digest()).or_default().push(span.range.clone());
-    }
-
-    /// Whether `path` is, or lies in, something marked. Indexes are passed over, because an
-    /// element's index differs between the views.
-    pub(super) fn marks(&self, address: &Address, path: &AttrPath) -> bool {
-        let marks = self.marked.get(address).into_iter().chain(self.marked_in_type.get(address.type_name()));
-        marks.flatten().any(|mark| lies_in(path, mark))
-    }
-
-    pub(super) fn mark(&mut self, address: &Address, path: AttrPath) {
-        self.marked.entry(address.clone()).or_default().push(path);
-    }
-
-    fn add(&mut self, secret: &str) {
-        let secret = secret.trim();
-        if (4..MIN_LENGTH).contains(&secret.len()) && !is_no_secret(secret) {
-            self.short.insert(secret.into());
-        }
-        if secret.len() < MIN_LENGTH || is_no_secret(secret) || !self.strings.insert(secret.into()) {
-            return;
-        }
-        // The random-looking parts of a token, a document or a key are secrets by themselves.
-        let parts = secret.split(|c: char| c.is_whitespace() || "=:,;\"'{}[]@!|&?".contains(c));
-        let random = |part: &&str| part.len() >= 12 && part.contains(|c: char| c.is_ascii_digit());
-        self.strings.extend(parts.filter(random).map(str::to_owned));
-        self.add_inside(secret);
-    }
-
-    fn add_inside(&mut self, text: &str) {
-        for range in credentials_in(text) {
-            let value = &text[range];
-            if !value.starts_with("${") {
-                self.add(value);
-            }
-        }
-    }
-
-    fn add_all(&mut self, value: &Value) {
-        value.for_each_leaf(&mut |_, leaf| leaf.scalar_text().into_iter().for_each(|text| self.add(text)));
-    }
-
-    /// Adds what stands under a credential's name, or is spelled out inside a string.
-    fn add_by_name(&mut self, value: &Value) {
-        if let Some(text) = value.as_str() {
-            self.add_inside(text);
-            decoded(text).inspect(|plain| self.add_inside(plain));
-        }
-        for (at, element) in value.elements().iter().enumerate() {
-            if follows_credential_flag(value.elements(), at) {
-                self.add_all(element)
-            } else {
-                self.add_by_name(element)
-            }
-        }
-        for (name, member) in value.members() {
-            if is_credential_name(name) || is_named_credential(value, name) {
-                self.add_all(member);
-                member.for_each_leaf(&mut |_, leaf| {
-                    leaf.as_str().and_then(decoded).iter().for_each(|plain| self.add(plain))
-                });
-            } else {
-                self.add_by_name(member);
-            }
-        }
-    }
-}
-
-/// Whether `member` is the value of a pair such as `{"name": "DB_PASSWORD", "value": "..."}`, or
-/// the data of a manifest of `kind: Secret`.
-pub fn is_named_credential(object: &Value, member: &str) -> bool {
-    let text = |name: &str| object.member(name)?.as_str();
-    match member {
-        "value" | "Value" => {
-            ["name", "Name", "key", "Key"].into_iter().filter_map(text).any(is_credential_name)
-        }
-        "data" | "stringData" => text("kind") == Some("Secret"),
-        _ => false,
-    }
-}
-
-/// Whether this element of a command line comes after a flag such as `--password`.
-pub fn follows_credential_flag(words: &[Value], at: usize) -> bool {
-    let is_flag = |word: &str| word.starts_with('-');
-    let flag =
-        words[..at].last().and_then(Value::as_str).filter(|word| is_flag(word) && !word.contains(['=', ' ']));
-    flag.is_some_and(is_credential_name) && words[at].as_str().is_some_and(|word| !is_flag(word))
-}
-
-fn lies_in(path: &AttrPath, mark: &AttrPath) -> bool {
-    let mut names = path.names();
-    mark.names().all(|name| names.next() == Some(name))
 }
 
 fn dotted(path: &str) -> AttrPath {
@@ -183,6 +71,8 @@ struct Collector<'w> {
     knowledge: &'w Knowledge,
     /// The marks already followed to their source, by block.
     traced: Set<(String, AttrPath)>,
+    /// Whether each name that was met is a credential's.
+    names: Map<String, bool>,
 }
 
 impl Collector<'_> {
@@ -302,7 +192,9 @@ impl Collector<'_> {
             refresh_only: _,
             relevant_attributes: _,
         } = plan;
-        for change in changes.iter().chain(drift) {
+        for (change, is_drift) in
+            changes.iter().map(|it| (it, false)).chain(drift.iter().map(|it| (it, true)))
+        {
             let Change {
                 address,
                 before,
@@ -322,7 +214,9 @@ impl Collector<'_> {
                 changed_unseen: _,
             } = change;
             self.object(address, before);
-            if !after.repeats(before) {
+            // What a refresh found is where the planned change starts.
+            let planned = || self.workspace.change(address).filter(|_| is_drift);
+            if !after.repeats(before) && !planned().is_some_and(|planned| after.repeats(&planned.before)) {
                 self.object(address, after);
             }
             self.unmarked_by_author(change);
@@ -392,7 +286,9 @@ impl Collector<'_> {
         }
         let exact = marks.len();
         marks.extend(self.marks_of_type(address).iter().cloned());
-        if marks.is_empty() && attributes.raw_text().is_some_and(|json| !may_hold_credential(json)) {
+        if marks.is_empty()
+            && attributes.raw_text().is_some_and(|json| !may_hold_credential(json, &mut self.names))
+        {
             return;
         }
         let value = attributes.peek();

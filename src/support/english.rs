@@ -20,3 +20,8 @@ pub fn listed<T: Display>(items: impl IntoIterator<Item = T>) -> String {
 pub fn agree<'w>(count: usize, one: &'w str, many: &'w str) -> &'w str {
     if count == 1 { one } else { many }
 }
+
+/// `1 object`, `2 objects`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -4,8 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use serde_json::json;
 
-use crate::plans::{change, check, plan, replaced, unchanged};
-use crate::sketch::{Plan, UNKNOWN};
+use crate::plans::{Plan, UNKNOWN, change, check, plan, replaced, unchanged};
 use crate::support::{Run, folder_with, run_fault, run_in};
 
 const REFRESH: &str = "x_vm.a: Refreshing state... [id=vm-1]\n";

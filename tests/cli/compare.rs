@@ -233,3 +233,17 @@ fn generated_arguments_that_the_provider_refuses_are_taken_out() {
         "resource \"aws_subnet\" \"a\" {\n  availability_zone = \"z\"\n}\n"
     );
 }
+
+#[test]
+fn what_a_replacement_computes_anew_is_no_difference() {
+    use crate::plans::{Plan, UNKNOWN};
+    let main = "variable \"port\" {\n  default = null\n}\nresource \"t_db\" \"a\" {\n  zone = \"b\"\n  port = var.port\n}\n";
+    let (before, after) =
+        (serde_json::json!({"zone": "a", "port": 5432}), serde_json::json!({"zone": "b", "port": UNKNOWN}));
+    let plan = Plan::default().replace("t_db.a", &["zone"], before, after).file("main.tf", main);
+    let report = plan.run(&["compare", "--format", "json", "."]).json();
+    let findings = report["findings"].as_array().unwrap();
+    let paths: Vec<_> =
+        findings.iter().flat_map(|it| it["values"].as_array().unwrap()).map(|it| &it["path"]).collect();
+    assert_eq!(paths, ["zone"]);
+}

@@ -4,25 +4,11 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use crate::plans::{change, forced};
 use crate::support::{Run, folder_with, run_in};
 
-/// A replacement that the differing top-level attributes force.
-fn replaced(address: &str, before: Value, after: Value) -> Value {
-    let names = before.as_object().unwrap().keys().chain(after.as_object().unwrap().keys());
-    let mut forcing: Vec<_> = names.filter(|name| before[name] != after[name]).map(|name| [name]).collect();
-    forcing.sort();
-    forcing.dedup();
-    let change =
-        json!({"actions": ["delete", "create"], "before": before, "after": after, "replace_paths": forcing});
-    json!({"address": address, "change": change})
-}
-
-fn planned(address: &str, action: &str, before: Value, after: Value) -> Value {
-    json!({"address": address, "change": {"actions": [action], "before": before, "after": after}})
-}
-
 fn unchanged(address: &str, value: Value) -> Value {
-    planned(address, "no-op", value.clone(), value)
+    change(address, &["no-op"], value.clone(), value)
 }
 
 fn imported(mut change: Value) -> Value {
@@ -32,7 +18,7 @@ fn imported(mut change: Value) -> Value {
 
 /// `t_vm.a` was imported without its `image`.
 fn gap(address: &str) -> Value {
-    imported(replaced(address, json!({"image": null}), json!({"image": "i"})))
+    imported(forced(address, json!({"image": null}), json!({"image": "i"})))
 }
 
 struct Stack(tempfile::TempDir);
@@ -143,7 +129,7 @@ fn a_path_into_a_block_is_as_narrow_as_terraform_honours() {
     let main = vm("  nic {\n    port = \"p\"\n  }\n");
     let ignored = |before: Value, forcing: Value| {
         let mut change =
-            imported(replaced("t_vm.a", json!({"nic": before}), json!({"nic": [{"mac": "m", "port": "p"}]})));
+            imported(forced("t_vm.a", json!({"nic": before}), json!({"nic": [{"mac": "m", "port": "p"}]})));
         change["change"]["replace_paths"] = json!([forcing]);
         let text = Stack::new(&[("main.tf", &main)], &[change]).written(&[], "main.tf");
         text.lines().find_map(|line| line.trim().strip_prefix("ignore_changes = ")).unwrap().to_owned()
@@ -156,7 +142,7 @@ fn a_path_into_a_block_is_as_narrow_as_terraform_honours() {
 
 #[test]
 fn an_unsettled_cause_needs_the_unsafe_flag() {
-    let change = replaced("t_vm.a", json!({"image": null}), json!({"image": "i"}));
+    let change = forced("t_vm.a", json!({"image": null}), json!({"image": "i"}));
     let stack = Stack::new(&[("main.tf", &vm("  image = \"i\"\n"))], &[change]);
     let run = stack.fix(&[]);
     assert!(run.stdout.is_empty() && run.stderr.contains("needs --unsafe"), "{}", run.stderr);
@@ -166,7 +152,7 @@ fn an_unsettled_cause_needs_the_unsafe_flag() {
 #[test]
 fn a_change_to_another_instance_is_never_hidden() {
     let main = vm("  for_each = var.images\n  image    = each.value\n");
-    let wanted = replaced("t_vm.a[\"y\"]", json!({"image": "old"}), json!({"image": "new"}));
+    let wanted = forced("t_vm.a[\"y\"]", json!({"image": "old"}), json!({"image": "new"}));
     let stack = Stack::new(&[("main.tf", &main)], &[gap("t_vm.a[\"x\"]"), wanted]);
     assert!(stack.refused().contains("would hide the change to `image` of t_vm.a[\"y\"]"));
     assert_eq!(stack.fix(&["--unsafe", "--address", "t_vm.a[\"x\"]"]).stdout, "");
@@ -188,7 +174,7 @@ fn address_narrows_the_patch() {
 
 #[test]
 fn an_omitted_argument_is_added_and_its_neighbours_are_aligned() {
-    let change = replaced("t_vm.a", json!({"description": "${a} \"b\""}), json!({"description": null}));
+    let change = forced("t_vm.a", json!({"description": "${a} \"b\""}), json!({"description": null}));
     let stack = Stack::new(&[("main.tf", &vm("  name = \"n\" # short\n"))], &[imported(change)]);
     assert_eq!(
         stack.written(&[], "main.tf"),
@@ -197,8 +183,31 @@ fn an_omitted_argument_is_added_and_its_neighbours_are_aligned() {
 }
 
 #[test]
+fn adopting_changes_an_offset_and_not_a_unit() {
+    let main = vm("  count = 2\n  port  = count.index + 10\n");
+    let entry = |index: u64| {
+        forced(&format!("t_vm.a[{index}]"), json!({"port": 20 + index}), json!({"port": 10 + index}))
+    };
+    let stack = Stack::new(&[("main.tf", &main)], &[entry(0), entry(1)]);
+    assert_eq!(stack.written(&["--adopt"], "main.tf"), main.replace("10", "20"));
+}
+
+#[test]
+fn adopting_keeps_a_module_default_for_the_other_calls() {
+    let main = "module \"m\" {\n  source   = \"./m\"\n  for_each = toset([\"x\", \"y\"])\n}\n";
+    let module = format!("variable \"zone\" {{\n  default = \"z1\"\n}}\n{}", vm("  zone = var.zone\n"));
+    let changes = [
+        forced("module.m[\"x\"].t_vm.a", json!({"zone": "z2"}), json!({"zone": "z1"})),
+        unchanged("module.m[\"y\"].t_vm.a", json!({"zone": "z1"})),
+    ];
+    let stack = Stack::new(&[("main.tf", main), ("m/main.tf", &module)], &changes);
+    let written = stack.written(&["--adopt"], "main.tf");
+    assert!(written.contains("lookup({ x = \"z2\" }, each.key, \"z1\")"), "{written}");
+}
+
+#[test]
 fn one_instance_gets_a_value_that_the_others_must_not() {
-    let change = replaced("t_vm.a[0]", json!({"zone": "z"}), json!({"zone": null}));
+    let change = forced("t_vm.a[0]", json!({"zone": "z"}), json!({"zone": null}));
     let stack = Stack::new(
         &[("main.tf", &vm("  count = 2\n"))],
         &[imported(change), unchanged("t_vm.a[1]", json!({"zone": null}))],
@@ -210,7 +219,7 @@ fn one_instance_gets_a_value_that_the_others_must_not() {
 #[test]
 fn a_module_that_is_called_twice_is_not_edited_for_one_call() {
     let main = "module \"x\" {\n  source = \"./m\"\n}\nmodule \"y\" {\n  source = \"./m\"\n}\n";
-    let change = replaced("module.x.t_vm.a", json!({"zone": "Z1"}), json!({"zone": "z1"}));
+    let change = forced("module.x.t_vm.a", json!({"zone": "Z1"}), json!({"zone": "z1"}));
     let changes = [change, unchanged("module.y.t_vm.a", json!({"zone": "z1"}))];
     let literal = Stack::new(&[("main.tf", main), ("m/main.tf", &vm("  zone = \"z1\"\n"))], &changes);
     assert_eq!(
@@ -235,7 +244,7 @@ fn a_module_that_is_called_twice_is_not_edited_for_one_call() {
 #[test]
 fn a_default_that_the_plan_did_not_use_is_not_edited() {
     let main = vm("  zone = var.zone\n") + "variable \"zone\" { default = \"other\" }\n";
-    let change = replaced("t_vm.a", json!({"zone": "Z1"}), json!({"zone": "z1"}));
+    let change = forced("t_vm.a", json!({"zone": "Z1"}), json!({"zone": "z1"}));
     let plan = json!({"resource_changes": [change], "variables": {"zone": {"value": "z1"}}});
     assert!(
         Stack::with_plan(&[("main.tf", &main)], plan)
@@ -247,7 +256,7 @@ fn a_default_that_the_plan_did_not_use_is_not_edited() {
 #[test]
 fn the_right_block_of_a_set_is_found_by_its_values() {
     let disks = |kind: &str| json!({"disk": [{"device": "a", "kind": kind}, {"device": "b", "kind": "hdd"}]});
-    let change = [replaced("t_vm.a", disks("SSD"), disks("ssd"))];
+    let change = [forced("t_vm.a", disks("SSD"), disks("ssd"))];
     let block =
         |device: &str, kind: &str| format!("  disk {{\n    device = {device}\n    kind   = {kind}\n  }}\n");
     let main = vm(&(block("\"b\"", "\"hdd\"") + &block("\"a\"", "\"ssd\"")));
@@ -267,14 +276,14 @@ fn the_right_block_of_a_set_is_found_by_its_values() {
 
 #[test]
 fn a_reordered_list_keeps_its_references() {
-    let change = replaced("t_vm.a", json!({"dns": ["2", "1"]}), json!({"dns": ["1", "2"]}));
+    let change = forced("t_vm.a", json!({"dns": ["2", "1"]}), json!({"dns": ["1", "2"]}));
     let stack = Stack::new(&[("main.tf", &vm("  dns = [t_ip.x.ip, \"2\"]\n"))], &[change]);
     assert_eq!(stack.written(&["--unsafe"], "main.tf"), vm("  dns = [\"2\", t_ip.x.ip]\n"));
 }
 
 #[test]
 fn a_block_that_the_configuration_leaves_out_is_written() {
-    let change = replaced("t_vm.a", json!({"boot": [{"order": "cd", "menu": false}]}), json!({"boot": []}));
+    let change = forced("t_vm.a", json!({"boot": [{"order": "cd", "menu": false}]}), json!({"boot": []}));
     let stack = Stack::new(&[("main.tf", &vm("  name = \"n\"\n"))], &[imported(change)]);
     assert_eq!(
         stack.written(&["--unsafe"], "main.tf"),
@@ -284,7 +293,7 @@ fn a_block_that_the_configuration_leaves_out_is_written() {
 
 #[test]
 fn a_secret_is_never_written() {
-    let change = replaced("t_vm.a", json!({"password": "hunter2"}), json!({"password": null}));
+    let change = forced("t_vm.a", json!({"password": "hunter2"}), json!({"password": null}));
     let stack = Stack::new(&[("main.tf", &vm(""))], &[imported(change)]);
     let run = stack.fix(&["--unsafe", "--write"]);
     assert!(!(stack.read("main.tf") + &run.stderr).contains("hunter2"));
@@ -297,7 +306,7 @@ fn context_shrinks_around_a_secret_and_a_line_with_one_is_not_shown() {
     let expected = "--- a/main.tf\n+++ b/main.tf\n@@ -4,1 +4,5 @@\n+\n+  lifecycle {\n+    ignore_changes = [image]\n+  }\n }\n";
     assert_eq!(stack.fix(&[]).stdout, expected);
 
-    let change = replaced("t_vm.a", json!({"description": "d"}), json!({"description": null}));
+    let change = forced("t_vm.a", json!({"description": "d"}), json!({"description": null}));
     let stack = Stack::new(&[("main.tf", &vm("  password = \"hunter2\"\n"))], &[imported(change)]);
     assert!(stack.refused().contains("needs --write"));
     assert!(stack.written(&[], "main.tf").contains("password    = \"hunter2\""));
@@ -320,8 +329,8 @@ fn an_installed_module_is_left_to_its_owner() {
 fn a_move_beside_json_gets_a_file_of_its_own() {
     let value = json!({"name": "orders"});
     let changes = [
-        planned("t_vm.old", "delete", value.clone(), json!(null)),
-        planned("t_vm.a", "create", json!(null), value),
+        change("t_vm.old", &["delete"], value.clone(), json!(null)),
+        change("t_vm.a", &["create"], json!(null), value),
     ];
     let stack = Stack::new(&[("main.tf.json", r#"{"resource":{"t_vm":{"a":{"name":"orders"}}}}"#)], &changes);
     assert!(stack.fix(&[]).stdout.starts_with("--- /dev/null\n+++ b/moved.tf\n@@ -0,0 +1,4 @@\n"));
@@ -331,7 +340,7 @@ fn a_move_beside_json_gets_a_file_of_its_own() {
 #[test]
 fn a_removed_block_is_written_only_on_request() {
     let changes =
-        [planned("t_vm.old", "delete", json!({"name": "n"}), json!(null)), unchanged("t_vm.a", json!({}))];
+        [change("t_vm.old", &["delete"], json!({"name": "n"}), json!(null)), unchanged("t_vm.a", json!({}))];
     let stack = Stack::new(&[("main.tf", &vm(""))], &changes);
     assert!(stack.refused().contains("needs --keep-removed"));
     let expected = "removed {\n  from = t_vm.old\n\n  lifecycle {\n    destroy = false\n  }\n}\n";
@@ -342,8 +351,8 @@ fn a_removed_block_is_written_only_on_request() {
 fn an_index_shift_over_a_list_becomes_for_each() {
     let name = |name: &str| json!({"name": name});
     let changes = [
-        replaced("t_vm.a[0]", name("bee"), name("ant")),
-        planned("t_vm.a[1]", "create", json!(null), name("bee")),
+        forced("t_vm.a[0]", name("bee"), name("ant")),
+        change("t_vm.a[1]", &["create"], json!(null), name("bee")),
     ];
     let locals = "locals {\n  all = [\"ant\", \"bee\"]\n}\n";
     let main = vm("  count = length(local.all)\n  name  = local.all[count.index]\n");
@@ -398,7 +407,7 @@ fn only_the_piece_of_a_template_that_differs_is_edited() {
         ("prod-DB", "main.tf", main.replace("-db", "-DB")),
         ("Prod-db", "terraform.tfvars", "env = \"Prod\"\n".into()),
     ] {
-        let change = replaced("t_vm.a", json!({"name": real}), json!({"name": "prod-db"}));
+        let change = forced("t_vm.a", json!({"name": real}), json!({"name": "prod-db"}));
         let plan = json!({"resource_changes": [change], "variables": {"env": {"value": "prod"}}});
         let stack = Stack::with_plan(&[("main.tf", &main), ("terraform.tfvars", "env = \"prod\"\n")], plan);
         assert_eq!(stack.written(&["--unsafe"], file), expected);

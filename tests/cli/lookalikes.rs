@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::sketch::{Plan, UNKNOWN};
+use crate::plans::{Plan, UNKNOWN};
 
 /// A plan that replaces `x_vm.a` for its argument `v`.
 fn replaced(before: Value, after: Value) -> Plan {

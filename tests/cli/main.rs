@@ -31,7 +31,6 @@ mod runs;
 mod safety;
 mod sarif;
 mod settings;
-mod sketch;
 mod support;
 mod trace;
 mod unmanaged;

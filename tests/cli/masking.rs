@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::sketch::{Plan, UNKNOWN};
+use crate::plans::{Plan, UNKNOWN};
 use crate::support::{FORMATS, run_fault};
 
 fn output(plan: &Plan) -> String {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::sketch::{Plan, UNKNOWN};
+use crate::plans::{Plan, UNKNOWN};
 use crate::support::{Run, folder_with, run_in};
 
 fn run(arguments: &[&str], files: &[(&str, &str)]) -> Run {

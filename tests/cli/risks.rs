@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::sketch::{Plan, UNKNOWN};
+use crate::plans::{Plan, UNKNOWN};
 use crate::support::{FORMATS, Run, folder_with, run_in};
 
 /// The causes and paths that an update of one object of this type gets.

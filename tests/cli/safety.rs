@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::sketch::Plan;
+use crate::plans::Plan;
 use crate::support::{copy_of, run_fault, run_in};
 
 /// The plain command prints no patch and gives this reason, and `--unsafe` prints one with this line.

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
 
-use crate::cli::args::InputArgs;
 use crate::cli::discover::Unit;
+use crate::cli::input_args::InputArgs;
 use crate::cli::load::Loader;
 use crate::cli::process::{self, Interrupt};
 use crate::cli::terraform::{Executable, private_folder};

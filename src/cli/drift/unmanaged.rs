@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 
 use super::DriftArgs;
-use crate::cli::args::InputArgs;
 use crate::cli::discover::{self, Kind, Purpose};
+use crate::cli::input_args::InputArgs;
 use crate::cli::load::{self, Loader};
 use crate::cli::settings::Setup;
 use crate::cli::working_directory::WorkingDirectory;

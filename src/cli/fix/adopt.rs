@@ -18,6 +18,8 @@ use crate::join::{Inputs, assemble};
 use crate::model::config::Configuration;
 use crate::model::{Action, Change, Document, InputId, Plan};
 
+use crate::support::english::agree;
+
 const MOST_ROUNDS: usize = 8;
 
 /// The text of each file that the rounds so far have changed.
@@ -38,11 +40,12 @@ pub fn run<'a>(
     let rounds = Rounds { first, planner: Planner::new(first, args)?, args, request };
     let (mut kept, mut latest) = (Texts::new(), None::<Analysis>);
     let mut did_plan = first.workspace.plan.as_ref().is_some_and(|plan| plan.errored != Some(true));
-    let mut outcome = Outcome::Failed;
+    let (mut outcome, mut remaining) = (Outcome::Failed, Vec::<String>::new());
     for round in 1..=MOST_ROUNDS {
         let subject = latest.as_ref().map(Subject::of).transpose()?;
         let edited = rounds.edit(subject.as_ref().unwrap_or(first))?;
         if edited.is_empty() && round > 1 {
+            remaining.iter().for_each(|line| rounds.say(AnsiColor::Yellow, "remains", line));
             rounds.say(AnsiColor::Red, "not verified", "the plan is not empty, and no further edit helps");
             break;
         }
@@ -79,7 +82,8 @@ pub fn run<'a>(
                     break;
                 }
                 did_plan = true;
-                if rounds.tell_what_remains(round, &plan) {
+                remaining = rounds.what_remains(round, &plan);
+                if remaining.is_empty() {
                     (kept, outcome) = (texts, Outcome::Done);
                     break;
                 }
@@ -112,8 +116,10 @@ impl Rounds<'_> {
     fn edit(&self, subject: &Subject) -> Result<Texts> {
         let statuses = subject.choose(self.args);
         let files = subject.patched(&statuses)?;
-        // A folder alone shows nothing before the first plan.
-        if subject.workspace.plan.is_some() || !files.is_empty() {
+        // What is left is told once, when no edit helps. A folder alone shows nothing before the first plan.
+        if !files.is_empty() {
+            subject.summary(&statuses, false).tell_edits();
+        } else if subject.workspace.plan.is_some() {
             subject.tell(&statuses, false);
         }
         // A data file that this round was the first to read must be known to the first configuration too.
@@ -124,26 +130,18 @@ impl Rounds<'_> {
         Ok(files.into_iter().map(|file| (file.path, file.text)).collect())
     }
 
-    /// Returns whether nothing does, among the objects that were asked for.
-    fn tell_what_remains(&self, round: usize, plan: &Plan) -> bool {
+    /// What the plan does to each object that was asked for and still changes. Says how many there are.
+    fn what_remains(&self, round: usize, plan: &Plan) -> Vec<String> {
         let only = self.request.only;
         let is_open = |change: &&Change| {
             let is_asked_for = only.is_empty() || only.iter().any(|pattern| pattern.matches(&change.address));
             is_asked_for && matches!(change.action, Action::Update | Action::Replace | Action::Delete)
         };
         let open: Vec<&Change> = plan.changes.iter().filter(is_open).collect();
-        for change in &open {
-            let happens = if change.action.destroys() {
-                "is destroyed".into()
-            } else {
-                format!("is changed in place: {}", names(&changed_names(change)))
-            };
-            self.say(
-                AnsiColor::Yellow,
-                "remains",
-                &format!("after round {round}, {} {happens}", change.address),
-            );
-        }
+        let fate = |change: &&Change| match change.action.destroys() {
+            true => format!("{} is destroyed", change.address),
+            false => format!("{} is changed in place: {}", change.address, names(&changed_names(change))),
+        };
         if open.is_empty() {
             let created = plan.changes.iter().filter(|change| change.action == Action::Create).count();
             let rest = if created == 0 { String::new() } else { format!(", and creates {created}") };
@@ -152,8 +150,15 @@ impl Rounds<'_> {
                 "verified",
                 &format!("after round {round} the plan changes no existing object{rest}"),
             );
+        } else {
+            let objects = agree(open.len(), "object", "objects");
+            self.say(
+                AnsiColor::Yellow,
+                "planned",
+                &format!("after round {round} the plan changes {} {objects}", open.len()),
+            );
         }
-        open.is_empty()
+        open.iter().map(fate).collect()
     }
 
     fn analyse(&self, texts: &Texts, mut documents: Vec<Document>) -> Result<Analysis> {

@@ -24,6 +24,15 @@ pub struct Summary<'a> {
 }
 
 impl Summary<'_> {
+    /// Only what is edited, for a round of `--verify` that is not the last.
+    pub fn tell_edits(&self) {
+        for (_, fix) in self.subject.chosen(self.statuses) {
+            let mut lines = self.describe(fix);
+            lines.extend(fix.doubt.iter().map(|doubt| format!("unsafe: {doubt}")));
+            self.say(AnsiColor::Green, "fix", &lines);
+        }
+    }
+
     pub fn tell(&self, outcomes: &[Outcome]) {
         let mut by_object: Map<&Address, Vec<usize>> = Map::default();
         for (position, finding) in self.subject.findings.iter().enumerate() {

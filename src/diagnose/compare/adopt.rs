@@ -49,10 +49,14 @@ pub fn offer(context: &Context, finding: &mut Finding) {
     };
     let (ignore, set): (Vec<&Comparison>, Vec<&Comparison>) =
         finding.comparisons.iter().partition(is_unreadable);
+    // A name that the object lacks, such as a `Name` tag, is no sign of another object.
+    let changes_identity = finding.cause == Cause::ConfigChange
+        && set.iter().any(|it| {
+            is_identity(context, &address, &it.path)
+                && it.view(View::State).is_some_and(|real| !real.is_empty())
+        });
     let [ignore, set]: [Vec<AttrPath>; 2] = [ignore, set]
         .map(|comparisons| comparisons.into_iter().map(|comparison| comparison.path.clone()).collect());
-    let changes_identity =
-        set.iter().any(|path| is_identity(context, &address, path) && finding.cause == Cause::ConfigChange);
     let steps = [
         (!set.is_empty()).then(|| "write the object's real values into the configuration".to_owned()),
         (!ignore.is_empty()).then(|| format!("add {} to lifecycle.ignore_changes", listed(&ignore))),

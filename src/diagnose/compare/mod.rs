@@ -1,6 +1,7 @@
 //! Every difference between the configuration and the objects: from the plan, or else predicted.
 
 mod adopt;
+mod forecast;
 mod generated;
 mod planned;
 mod predict;

@@ -4,6 +4,7 @@ use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use super::sources::Sources;
+use super::verdict::Verdict;
 use super::{forcing, lookalikes, message};
 use crate::compare::{Difference, DifferenceKind, differences};
 use crate::compare::{Spelling, grants, spelling};
@@ -13,50 +14,7 @@ use crate::diagnose::gap::{self, Gap, is_configured};
 use crate::diagnose::origin::{self, Origin};
 use crate::knowledge::FactKind;
 use crate::model::finding::Effect;
-use crate::model::{Address, AttrPath, Cause, Change, Confidence, Evidence, Finding, Proof, Step, Value};
-
-/// The cause of one difference.
-pub struct Verdict {
-    pub cause: Cause,
-    pub confidence: Confidence,
-    pub proof: Option<Proof>,
-    /// A clause that sharpens the cause's usual words.
-    pub detail: Option<String>,
-    /// The resource or data source that the value comes from.
-    pub source: Option<Address>,
-    pub evidence: Option<Evidence>,
-    /// The value before an outside change.
-    pub earlier: Option<Value>,
-    /// In place of the cause's usual words and remedies.
-    pub wording: Option<lookalikes::Wording>,
-}
-
-impl Verdict {
-    pub fn new(cause: Cause, confidence: Confidence) -> Self {
-        Self {
-            cause,
-            confidence,
-            proof: None,
-            detail: None,
-            source: None,
-            evidence: None,
-            earlier: None,
-            wording: None,
-        }
-    }
-
-    pub fn from(self, source: &Address) -> Self {
-        Self { source: Some(source.clone()), ..self }
-    }
-
-    pub fn proven_by(self, proof: impl Into<Option<Proof>>) -> Self {
-        Self { proof: proof.into(), ..self }
-    }
-
-    pub fn saying(self, detail: impl Into<String>) -> Self {
-        Self { detail: Some(detail.into()), ..self }
-    }
-}
+use crate::model::{AttrPath, Cause, Change, Confidence, Evidence, Finding, Proof, Step, Value};
 
 pub struct Classifier<'w> {
     context: &'w Context<'w>,

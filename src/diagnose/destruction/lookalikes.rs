@@ -1,16 +1,13 @@
 //! Differences that look like an edit and are none. Each has words and remedies of its own, since
 //! those of its cause would mislead.
 
-use super::classify::Verdict;
+use super::verdict::{Verdict, Wording};
 use crate::compare::{Difference, DifferenceKind, differences};
 use crate::diagnose::gap::is_configured;
 use crate::diagnose::remedies::{ignore_changes, set_arguments};
 use crate::diagnose::{Context, units};
 use crate::knowledge::quirks::Quirk;
 use crate::model::{Action, AttrPath, Cause, Change, Confidence, Evidence, Proof, Remedy, RemedyKind, Value};
-
-/// A reason, and what to do about it.
-pub type Wording = (String, Vec<Remedy>);
 
 /// The verdict of a pack's quirk, or of a unit beside the value.
 pub fn known(context: &Context, change: &Change, difference: &Difference) -> Option<Verdict> {

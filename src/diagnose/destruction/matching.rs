@@ -1,5 +1,6 @@
 //! Pairs the objects that a plan gives up with the ones that it makes, by their values.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
@@ -61,6 +62,7 @@ pub fn pairs_where<'w>(
     news: &[&'w Change],
     may_pair: &mut dyn FnMut(&Change, &Change) -> bool,
 ) -> Vec<Pair<'w>> {
+    let (olds, news) = (with_partners(olds, news), with_partners(news, olds));
     let olds: Vec<Side> = olds.iter().map(|old| Side::new(old, old.before.value())).collect();
     let news: Vec<Side> = news.iter().map(|new| Side::new(new, new.after.value())).collect();
     let Some(known) = olds.first().map(|old| context.known(&old.change.address)) else { return Vec::new() };
@@ -93,6 +95,19 @@ pub fn pairs_where<'w>(
     found
 }
 
+/// Without the objects that stay and are alone in their block: those have nobody to hand values to.
+fn with_partners<'w>(changes: &[&'w Change], others: &[&'w Change]) -> Vec<&'w Change> {
+    let mut by_block: Map<String, Vec<&Change>> = Map::default();
+    others.iter().for_each(|other| by_block.entry(other.address.block()).or_default().push(other));
+    let has_partner = |change: &&Change| {
+        matches!(change.action, Action::Create | Action::Delete)
+            || by_block
+                .get(&change.address.block())
+                .is_some_and(|all| all.iter().any(|other| !std::ptr::eq(*other, *change)))
+    };
+    changes.iter().copied().filter(has_partner).collect()
+}
+
 impl<'w> Side<'w> {
     fn new(change: &'w Change, value: &'w Value) -> Self {
         let mut side = Self { change, leaves: Leaves::default(), unknown: Vec::new() };
@@ -111,7 +126,7 @@ impl<'w> Side<'w> {
     }
 
     /// What the search for candidates goes by: each value, and the parts of the address.
-    fn marks(&self) -> impl Iterator<Item = (Option<&AttrPath>, String)> {
+    fn marks(&self) -> impl Iterator<Item = (Option<&AttrPath>, Cow<'w, str>)> {
         let address = &self.change.address;
         let key = address.key().map(ToString::to_string).unwrap_or_default();
         let module_keys: String =
@@ -125,8 +140,8 @@ impl<'w> Side<'w> {
         let of_values = self
             .leaves
             .iter()
-            .flat_map(|(path, texts)| texts.iter().map(move |text| (Some(path), (*text).to_owned())));
-        of_values.chain(of_address.map(|mark| (None, mark)))
+            .flat_map(|(path, texts)| texts.iter().map(move |text| (Some(path), Cow::Borrowed(*text))));
+        of_values.chain(of_address.map(|mark| (None, Cow::Owned(mark))))
     }
 }
 
@@ -153,7 +168,7 @@ fn compare<'w>(
     let is_rename = old.change.action == Action::Delete && new.change.action == Action::Create;
     // An object that stays can hand its values on only within its own block.
     let stored = old.change.before.value();
-    if (!is_rename && from.block() != to.block()) || !may_share_a_place(stored, new.change.after.value()) {
+    if !is_rename && from.block() != to.block() {
         return None;
     }
     let identifies = |path: &AttrPath| is_a_name(known, stored, path);
@@ -180,15 +195,18 @@ fn compare<'w>(
     let same_identity = shared.iter().any(identifies);
     let in_map = |path: &AttrPath| path.steps().iter().any(|step| matches!(step, Step::Key(_)));
     let rules_out =
-        |path: &&AttrPath| identifies(path) || (!same_identity && (forces(path) || !in_map(path)));
+        |path: &&AttrPath| identifies(path) || (!same_identity && (!in_map(path) || forces(path)));
     let lost_identity = old.leaves.keys().any(|path| {
-        forces(path)
+        in_map(path)
             && !new.change.partial
             && !new.leaves.contains_key(path)
             && !new.unknown.iter().any(|unknown| path.starts_with(unknown))
-            && in_map(path)
+            && forces(path)
     });
-    if differing.iter().any(rules_out) || lost_identity {
+    if differing.iter().any(rules_out)
+        || lost_identity
+        || !may_share_a_place(stored, new.change.after.value())
+    {
         return None;
     }
     // Within a block, the very values that change must be the ones that are handed on.

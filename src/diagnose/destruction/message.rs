@@ -1,7 +1,7 @@
 //! Puts the verdicts on one object's differences into a finding: the reason and what to do.
 
-use super::classify::Verdict;
 use super::deferral;
+use super::verdict::Verdict;
 use crate::compare::{Difference, DifferenceKind};
 use crate::diagnose::Context;
 use crate::diagnose::remedies::{ignore_changes, replace_or_keep, set_arguments};

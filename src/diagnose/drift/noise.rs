@@ -3,7 +3,7 @@
 use super::message::Altered;
 use super::next_apply::{Next, Outlook};
 use super::siblings::Siblings;
-use super::sources::{Source, Versions};
+use super::versions::{Source, Versions};
 use crate::compare::spelling;
 use crate::compare::{Difference, DifferenceKind, compatible, differences};
 use crate::diagnose::Context;

@@ -4,7 +4,7 @@
 use std::cell::OnceCell;
 use std::hash::BuildHasher;
 
-use super::sources::Versions;
+use super::versions::Versions;
 use crate::compare::{Difference, DifferenceKind};
 use crate::join::Workspace;
 use crate::model::plan::PlanForm;

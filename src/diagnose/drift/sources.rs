@@ -3,86 +3,18 @@
 
 use std::borrow::Cow;
 
-use super::message::{Observation, changed_unseen, deleted};
+use super::message::{changed_unseen, deleted};
 use super::siblings::Siblings;
+use super::versions::{Source, Versions};
 use super::{count, lists_all_actions, lists_all_drift, noise, report, text_view};
 use crate::diagnose::{Context, Diagnosis};
 use crate::join::Workspace;
 use crate::model::drift::NoiseKind;
-use crate::model::finding::View;
 use crate::model::plan::PlanForm;
 use crate::model::transcript::Operation;
 use crate::model::{
-    Action, Address, AttrPath, Attributes, Change, Confidence, Evidence, Key, Object, Place, Plan, Set, Value,
+    Action, Address, Attributes, Change, Confidence, Evidence, Key, Object, Place, Plan, Set,
 };
-
-/// One object before and after.
-pub struct Versions<'w> {
-    pub address: &'w Address,
-    pub before: Cow<'w, Value>,
-    pub after: Cow<'w, Value>,
-    pub source: Source<'w>,
-}
-
-#[derive(Clone, Copy)]
-pub enum Source<'w> {
-    /// An entry of the plan's own list.
-    Refresh(&'w Change),
-    States {
-        older: &'w Object,
-        newer: &'w Object,
-    },
-    /// A state, against what a planned change starts from.
-    Planned {
-        stored: &'w Object,
-        change: &'w Change,
-    },
-}
-
-const REFRESH_CHANGED: &str = "the refresh found it different from the state";
-
-impl<'w> Versions<'w> {
-    pub fn observation(&self) -> Observation<'w> {
-        let (confidence, evidence) = match self.source {
-            Source::Refresh(entry) => (Confidence::Certain, Evidence::new(entry.place, REFRESH_CHANGED)),
-            Source::States { newer, .. } => {
-                let text =
-                    "the newer state differs from the older; an apply between them would look the same";
-                (Confidence::Likely, Evidence::new(newer.place, text))
-            }
-            Source::Planned { stored, .. } => {
-                let text = "the plan starts from other values than this state has";
-                (Confidence::Likely, Evidence::new(stored.place, text))
-            }
-        };
-        Observation::new(self.address, [View::EarlierState, View::State], confidence, evidence)
-    }
-
-    /// The change whose text this was read from, which may hide parts of values.
-    pub fn printed(&self) -> Option<&'w Change> {
-        match self.source {
-            Source::Refresh(change) | Source::Planned { change, .. } => {
-                change.before.raw_text().is_none().then_some(change)
-            }
-            Source::States { .. } => None,
-        }
-    }
-
-    /// Secrets that plan text marks as changed without showing them.
-    pub fn changed_unseen(&self) -> &'w [AttrPath] {
-        if let Source::Refresh(entry) = self.source { &entry.changed_unseen } else { &[] }
-    }
-
-    /// Whether both sides are JSON that Terraform wrote: sets sorted, and no null left out.
-    pub fn is_exact(&self) -> bool {
-        let sides = match self.source {
-            Source::Refresh(entry) => [&entry.before, &entry.after],
-            Source::States { older, newer } => [&older.attributes, &newer.attributes],
-            Source::Planned { stored, change } => [&stored.attributes, &change.before],
-        };
-        sides.iter().all(|side| side.raw_text().is_some())
-    }
-}
 
 struct Search<'a, 'w> {
     context: &'a Context<'w>,

@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use super::errors;
 use super::message::{Emptiness, tell};
 use super::needs::{self, Need, Reader};
+use super::paths::{Hole, beside, empty_at, holes};
 use crate::diagnose::Context;
 use crate::diagnose::stored::{self, Stored};
 use crate::eval::references::Reliance;
 use crate::join::api::Answer;
-use crate::join::api::values::{has_substance, same};
+use crate::join::api::values::same;
 use crate::knowledge::{Fact, FactKind};
-use crate::model::{Action, Address, AttrPath, Finding, Step, Value};
+use crate::model::{Action, Address, AttrPath, Finding, Value};
 
 /// Words in the name of a value that says where an object can be reached. No reader has a use for a blank one.
 const REACH: [&str; 10] =
@@ -60,8 +61,14 @@ fn needed<'w>(context: &Context<'w>, need: &Need<'w>, found: &mut Found<'w>) {
     let attribute = &need.read.attribute;
     let has_index = attribute.steps().iter().any(|step| step.name().is_none());
     let is_telling = has_index || is_reach(attribute) || need.reader == Reader::Provisioner;
+    // Most reads are of an id, and parsing every object that is read would cost more than the rest.
+    let has_no_replies = context.workspace.logs.is_empty() && context.workspace.replies.is_empty();
+    let is_plain_id = attribute.first_name() == "id"
+        && context.fact(&need.read.address, FactKind::OftenEmpty, attribute).is_none();
+    if !is_telling && has_no_replies && is_plain_id {
+        return;
+    }
     for address in context.workspace.instances_read(&need.read) {
-        // Most reads are of an id, and parsing every object that is read would cost more than the rest.
         let is_packed = || context.fact(address, FactKind::OftenEmpty, attribute).is_some();
         if !is_telling && context.api.readings(address).is_empty() && !is_packed() {
             continue;
@@ -186,58 +193,4 @@ fn all_hold(conditions: &BTreeMap<String, String>, attributes: &Value, path: &At
     conditions.iter().all(|(listed, expected)| {
         same(attributes.at(&beside(listed, path, attributes)).scalar_text().unwrap_or_default(), expected)
     })
-}
-
-/// A pack's path, with the indexes of `path` where the two run together, and 0 in any other list.
-pub fn beside(listed: &str, path: &AttrPath, attributes: &Value) -> AttrPath {
-    let mut result = AttrPath::default();
-    for name in listed.split('.') {
-        match path.steps().get(result.len()).filter(|_| path.starts_with(&result)) {
-            Some(Step::Index(index)) => result = result.element(*index),
-            _ if matches!(attributes.at(&result), Value::List(_)) => result = result.element(0),
-            _ => {}
-        }
-        result.push_name(name);
-    }
-    result
-}
-
-/// Where a pack's path is empty. A block that is not there has no empty attributes.
-pub fn empty_at(attributes: &Value, listed: &str) -> Vec<AttrPath> {
-    let steps: Vec<Step> = listed.split('.').map(|name| Step::Attr(name.into())).collect();
-    let paths = holes(attributes, &steps, AttrPath::default()).into_iter().map(|hole| hole.path);
-    paths.filter(|path| path.names().count() == steps.len()).collect()
-}
-
-/// Where a read comes up with nothing.
-struct Hole {
-    path: AttrPath,
-    /// The read goes on to an element that is not there, which is an error.
-    is_indexed: bool,
-}
-
-/// A name after a list is taken in every element, as a splat does.
-fn holes(value: &Value, steps: &[Step], path: AttrPath) -> Vec<Hole> {
-    let is_hidden = || value.any(&|part| matches!(part, Value::Unknown | Value::Withheld));
-    let is_list = matches!(value, Value::List(_));
-    // A list of nothing but loopback addresses is as good as empty.
-    let is_blank = value.is_empty() || (is_list && steps.is_empty() && !has_substance(value) && !is_hidden());
-    match steps {
-        _ if is_blank && !path.is_empty() => {
-            vec![Hole { path, is_indexed: is_list && matches!(steps, [Step::Index(_), ..]) }]
-        }
-        [] => Vec::new(),
-        [Step::Index(index), rest @ ..] => match value.elements().get(*index) {
-            Some(element) => holes(element, rest, path.element(*index)),
-            None if is_list && !has_substance(value) && !is_hidden() => vec![Hole { path, is_indexed: true }],
-            None => Vec::new(),
-        },
-        _ if is_list => {
-            let elements = value.elements().iter().enumerate();
-            elements.flat_map(|(index, element)| holes(element, steps, path.element(index))).collect()
-        }
-        [Step::Attr(name) | Step::Key(name), rest @ ..] => {
-            value.member(name).map_or_else(Vec::new, |member| holes(member, rest, path.child(name)))
-        }
-    }
 }

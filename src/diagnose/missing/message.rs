@@ -1,8 +1,8 @@
 //! Words the finding for an object's empty values, and tells a value that never came from one
 //! that the provider lost.
 
-use super::empty::{beside, empty_at};
 use super::needs::Reader;
+use super::paths::{beside, empty_at};
 use crate::diagnose::remedies::refresh_state;
 use crate::diagnose::{Context, stored};
 use crate::join::api::Answer;

@@ -5,6 +5,7 @@ mod empty;
 mod errors;
 mod message;
 mod needs;
+mod paths;
 
 use super::Context;
 use crate::model::{Finding, Map};

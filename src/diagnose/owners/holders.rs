@@ -2,7 +2,6 @@
 
 use std::cell::OnceCell;
 
-use crate::diagnose::Context;
 use crate::diagnose::stored::{self, Stored};
 use crate::join::Workspace;
 use crate::join::identity::{Identity, hash, rough_key};
@@ -172,10 +171,10 @@ fn connection(workspace: &Workspace, address: &Address, blocks: &Option<Map<&str
 
 /// The holders whose id some other address has too, with the position of their workspace. No other
 /// object is parsed.
-pub(super) fn contested(contexts: &[Context]) -> Vec<(usize, Holdings)> {
-    let each = contexts.iter().enumerate();
+pub fn contested(workspaces: &[Workspace], knowledge: &Knowledge) -> Vec<(usize, Holdings)> {
+    let each = workspaces.iter().enumerate();
     let sources: Vec<_> = each
-        .flat_map(|(at, context)| Source::all(context.workspace).into_iter().map(move |source| (at, source)))
+        .flat_map(|(at, workspace)| Source::all(workspace).into_iter().map(move |source| (at, source)))
         .collect();
     let (mut seen, mut repeated) = (Set::default(), Set::default());
     for (key, _) in sources.iter().flat_map(|(_, source)| &source.objects) {
@@ -183,9 +182,8 @@ pub(super) fn contested(contexts: &[Context]) -> Vec<(usize, Holdings)> {
             repeated.insert(*key);
         }
     }
-    let holdings = |(at, source): &(usize, Source)| {
-        (*at, source.holdings(contexts[*at].knowledge, |key| repeated.contains(&key)))
-    };
+    let holdings =
+        |(at, source): &(usize, Source)| (*at, source.holdings(knowledge, |key| repeated.contains(&key)));
     sources.iter().filter(|_| !repeated.is_empty()).map(holdings).collect()
 }
 

@@ -5,17 +5,17 @@ mod holders;
 mod transfers;
 
 pub use self::duplicates::duplicates;
-pub use self::holders::{Holder, Holdings, held};
+pub use self::holders::{Holder, Holdings, contested, held};
 use super::{Context, Diagnosis, Focus};
 use crate::model::{Cause, Set};
 
 /// Adds the findings that need every workspace of the run. There is one diagnosis for each context.
-pub fn find(contexts: &[Context], diagnoses: &mut [Diagnosis]) {
+pub fn find(contexts: &[Context], diagnoses: &mut [Diagnosis], contested: Vec<(usize, Holdings)>) {
     if contexts.iter().any(|context| context.focus == Focus::Compare) {
         return;
     }
     transfers::find(contexts, diagnoses);
-    let (homes, holdings): (Vec<usize>, Vec<Holdings>) = holders::contested(contexts).into_iter().unzip();
+    let (homes, holdings): (Vec<usize>, Vec<Holdings>) = contested.into_iter().unzip();
     // An import beside the delete is a move that lacks its `moved` block, and is told as one.
     let mut seen = Set::default();
     for (home, diagnosis) in diagnoses.iter().enumerate().filter(|_| !holdings.is_empty()) {

@@ -9,8 +9,8 @@ use super::inline::{Name, Tags, fate, listed};
 use super::problem::Detail;
 use crate::model::Map;
 use crate::output::entries::{Effect, Entry};
-use crate::output::summary::counted;
 use crate::report::{Finding, Masked};
+use crate::support::english::counted;
 
 /// Deeper steps stay at this depth and name the step that they follow, so that they fit a phone.
 const MOST_DEPTH: usize = 7;

@@ -8,8 +8,8 @@ use askama::filters::HtmlSafe;
 use super::inline::{Name, Tags, fate};
 use super::problem::Problem;
 use crate::model::Set;
-use crate::output::summary::counted;
 use crate::report::Finding;
+use crate::support::english::counted;
 
 const MOST_UNFOLDED: usize = 6;
 const MOST_LISTED: usize = 200;

@@ -7,8 +7,8 @@ use askama::filters::HtmlSafe;
 use super::inline::{Name, Prose};
 use crate::model::Map;
 use crate::output::patches::{Offer, offers};
-use crate::output::summary::counted;
 use crate::report::{Command, Fix, Report};
+use crate::support::english::counted;
 
 /// A longer edit starts folded.
 const MOST_UNFOLDED_LINES: usize = 10;

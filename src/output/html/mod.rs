@@ -25,9 +25,10 @@ use self::overview::{Overview, common_prefix};
 use self::problem::{Problem, Shared};
 use super::drift::{Section, gaps, listed_noise, noise_line, since_baseline};
 use super::entries::{Entry, entries_of};
-use super::summary::{counted, gate_grounds, plan_line, verdict};
+use super::summary::{gate_grounds, plan_line, verdict};
 use crate::model::Severity;
 use crate::report::{Command, Finding, Report, Standing};
+use crate::support::english::counted;
 
 const STYLE: &str = include_str!("style.css");
 const SCRIPT: &str = include_str!("script.js");

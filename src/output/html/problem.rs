@@ -12,8 +12,9 @@ use crate::model::finding::Effect;
 use crate::model::{Cause, Confidence};
 use crate::output::entries::Entry;
 use crate::output::phrases::{clipped, ruling_line};
-use crate::output::summary::{counted, evidence_place, severity_name};
+use crate::output::summary::{evidence_place, severity_name};
 use crate::report::{BlameVerdict, Command, Comparison, Evidence, Finding, Fix, Masked, Standing};
+use crate::support::english::counted;
 
 /// A longer list of alike objects starts folded.
 const MOST_UNFOLDED: usize = 8;
@@ -176,11 +177,8 @@ impl<'r> Detail<'r> {
         }
     }
 
-    /// The manual words a cause for a replacement, which a difference in place is not.
-    fn meaning(&self) -> Option<&'static str> {
-        let worst = self.finding.values.iter().filter_map(|value| value.effect).max();
-        (self.finding.destroys() || worst.is_none_or(|effect| effect == Effect::Replace))
-            .then(|| meaning(self.finding.cause))
+    fn meaning(&self) -> &'static str {
+        meaning(self.finding.cause)
     }
 
     fn new_change(&self) -> Option<Change<'r>> {

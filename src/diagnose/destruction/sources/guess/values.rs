@@ -30,11 +30,19 @@ pub struct Values<'w> {
     lost: OnceCell<Holders<'w>>,
     read: OnceCell<Holders<'w>>,
     names: OnceCell<Names<'w>>,
+    /// The attributes that the plan says feed a change.
+    relevant: OnceCell<Set<(&'w Address, &'w str)>>,
 }
 
 impl<'w> Values<'w> {
     pub fn new(context: &'w Context<'w>) -> Self {
-        Self { context, lost: OnceCell::new(), read: OnceCell::new(), names: OnceCell::new() }
+        Self {
+            context,
+            lost: OnceCell::new(),
+            read: OnceCell::new(),
+            names: OnceCell::new(),
+            relevant: OnceCell::new(),
+        }
     }
 
     /// What had `old`, or a part of it, and will not keep it. An id comes first, then the nearest module.
@@ -59,12 +67,10 @@ impl<'w> Values<'w> {
                 }
             }
         });
-        let relevant: Set<_> = match (&self.context.workspace.plan, found.len()) {
-            (Some(plan), 2..) if plan.relevant_attributes.len() <= 100 * MOST_HOLDERS => {
-                plan.relevant_attributes.iter().map(|(address, path)| (address, path.first_name())).collect()
-            }
-            _ => Set::default(),
-        };
+        let relevant = self.relevant.get_or_init(|| {
+            let attributes = self.context.workspace.plan.iter().flat_map(|plan| &plan.relevant_attributes);
+            attributes.map(|(address, path)| (address, path.first_name())).collect()
+        });
         found.sort_by_key(|holder| {
             let shared = holder.address.shared_depth(asker);
             let feeds = relevant.contains(&(holder.address, holder.attribute));
@@ -124,7 +130,8 @@ impl<'w> Values<'w> {
         for change in workspace.changes().iter().filter(|change| change.deposed.is_none()) {
             let address = &change.address;
             let old = match change.action {
-                Action::Replace | Action::Delete | Action::Update => Some(&change.before),
+                Action::Replace | Action::Delete => Some(&change.before),
+                Action::Update => Some(&change.before).filter(|_| change.after.may_have_unknown()),
                 Action::Create => workspace.drift_of(address).map(|drift| &drift.before),
                 _ => None,
             };
