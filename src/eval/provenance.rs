@@ -68,6 +68,9 @@ pub enum LinkKind {
     DeadEnd(NoValue),
 }
 
+/// Room for a value that passes through a few modules, so that the search seldom has to grow.
+const USUAL_STEPS: usize = 200;
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Reach {
     /// The value that has this origin is used.
@@ -141,8 +144,8 @@ impl Evaluator<'_> {
     pub fn provenance(&self, value: &Evaluated) -> Provenance {
         let mut search = Search {
             evaluator: self,
-            found: Provenance::default(),
-            seen: Map::default(),
+            found: Provenance { links: Vec::with_capacity(USUAL_STEPS), ..Provenance::default() },
+            seen: Map::with_capacity_and_hasher(USUAL_STEPS, Default::default()),
             steps: 0,
             depth: 0,
         };

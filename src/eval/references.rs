@@ -229,7 +229,7 @@ impl<'c, V: FnMut(Found<'c>, Reliance)> References<'c, V> {
             }
             return;
         }
-        let (config, here) = (self.config, Standing::in_module(&at.module));
+        let (config, here) = (self.config, || Standing::in_module(&at.module));
         let Some(module) = config.module(&at.module) else { return };
         let is_named = matches!(name(0), "local" | "var" | "module");
         if is_named && !self.seen.insert((at.module.clone(), steps.to_vec(), reliance)) {
@@ -240,7 +240,7 @@ impl<'c, V: FnMut(Found<'c>, Reliance)> References<'c, V> {
                 .locals
                 .get(name(1))
                 .iter()
-                .for_each(|local| self.expr(&here, &local.value, after(2), reliance)),
+                .for_each(|local| self.expr(&here(), &local.value, after(2), reliance)),
             ("var", _) => {
                 let Some((name, variable)) = module.variables.get_key_value(name(1)) else { return };
                 let mut given: Vec<_> = variable.default.iter().collect();
@@ -270,7 +270,7 @@ impl<'c, V: FnMut(Found<'c>, Reliance)> References<'c, V> {
                 let for_each = at.meta.and_then(|meta| meta.for_each.as_ref());
                 for_each
                     .iter()
-                    .for_each(|for_each| self.expr(&here, &for_each.value, &any_then(after(2)), reliance));
+                    .for_each(|for_each| self.expr(&here(), &for_each.value, &any_then(after(2)), reliance));
             }
             ("module", _) => {
                 let Some((call, child)) =

@@ -6,7 +6,8 @@ use super::Goal;
 use super::text::Edit;
 use crate::input::config::callers::other_callers;
 use crate::model::config::Configuration;
-use crate::model::{Cause, Confidence, Finding, Map, Proof, RemedyKind};
+use crate::model::finding::View;
+use crate::model::{AttrPath, Cause, Confidence, Finding, Map, Proof, RemedyKind, Value};
 use crate::support::english::listed;
 use crate::support::paths::{absolute, from_here};
 
@@ -44,6 +45,14 @@ pub fn doubt_of(finding: &Finding, kind: &RemedyKind, goal: Goal) -> Option<&'st
         (RemedyKind::IgnoreChanges(_), ..) => "it may hide a change that is wanted",
         _ => "the value in the configuration may be the one that is wanted",
     })
+}
+
+/// An import may guess `skip_final_snapshot = true`, and ignoring the configuration's `false` keeps that in force.
+pub fn doubt_of_ignoring(finding: &Finding, ignored: &[AttrPath]) -> Option<&'static str> {
+    let mut values = finding.comparisons.iter().filter(|it| ignored.contains(&it.path));
+    values.any(|it| it.view(View::State) == Some(&Value::Bool(true))).then_some(
+        "the state has only the import's guess for a setting, and ignoring it keeps that guess in force",
+    )
 }
 
 /// The folders outside the root module's that edits have touched, each with its doubt.

@@ -1,6 +1,6 @@
 //! The report as JSON. `schemas/report.schema.json` describes it.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 
 use serde::Serialize;
 
@@ -12,11 +12,29 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 
 pub fn write_value(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
     // serde_json writes a few bytes at a time, which is slow through a trait object.
-    let mut text = serde_json::to_string_pretty(value)?;
-    // The same string to a JSON reader, and no command to a CI runner that sees it in a log.
-    if text.contains("##") {
-        text = text.replace("##", r"#\u0023");
+    let mut out = BufWriter::with_capacity(1 << 16, Inert { out, follows_hash: false });
+    serde_json::to_writer_pretty(&mut out, value)?;
+    out.write_all(b"\n").and_then(|()| out.flush())
+}
+
+/// Writes `##` as `#\u0023`: the same string to a JSON reader, and no command to a CI runner that sees it in a log.
+struct Inert<'o> {
+    out: &'o mut dyn Write,
+    follows_hash: bool,
+}
+
+impl Write for Inert<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.follows_hash && bytes.starts_with(b"#") {
+            self.follows_hash = false;
+            return self.out.write_all(br"\u0023").map(|()| 1);
+        }
+        let part = memchr::memchr(b'#', bytes).map_or(bytes, |at| &bytes[..=at]);
+        self.follows_hash = part.ends_with(b"#");
+        self.out.write_all(part).map(|()| part.len())
     }
-    text.push('\n');
-    out.write_all(text.as_bytes())
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
 }

@@ -35,7 +35,7 @@ pub fn attach_patches(
         let is_tried = differ.spent < SOURCE_BUDGET;
         let edit = differ.diff(fix.edits());
         let is_editable = fix.is_editable(config);
-        for (position, &(finding, remedy)) in fix.findings.iter().enumerate() {
+        for (position, &(finding, remedy)) in proposals.led_by(fix).enumerate() {
             let published = &mut published[finding].fixes[remedy];
             if let Some(advice) = advice_as_patched(&findings[finding].remedies[remedy], fix) {
                 published.advice = redactor.text(&advice);
@@ -47,19 +47,19 @@ pub fn attach_patches(
             published.edit = given_at(position, &edit);
         }
         // An edit that cannot be shown would take its file's whole patch with it.
-        if is_editable && (edit.is_some() || !is_tried) {
+        if is_editable && (edit.is_some() || !is_tried) && proposals.led_by(fix).next().is_some() {
             offered.push(fix);
         }
     }
 
     differ.spent = 0;
     for group in patch_groups(offered, config).iter().filter(|group| group.len() <= MOST_FIXES_IN_PATCH) {
-        let (finding, remedy) = group[0].findings[0];
+        let Some(&(finding, remedy)) = proposals.led_by(group[0]).next() else { continue };
         let alone = published[finding].fixes[remedy].edit.clone().filter(|_| group.len() == 1);
         let patch = alone.or_else(|| differ.diff(group.iter().flat_map(|fix| fix.edits())));
         let first_file = group.iter().flat_map(|fix| files_of(fix, config)).min().filter(|_| patch.is_some());
         let name = first_file.map(|path| redactor.text(&from_here(path)));
-        for (position, &(finding, remedy)) in group.iter().flat_map(|fix| &fix.findings).enumerate() {
+        for (position, &(finding, remedy)) in group.iter().flat_map(|fix| proposals.led_by(fix)).enumerate() {
             let published = &mut published[finding].fixes[remedy];
             published.patch = given_at(position, &patch);
             published.patch_name.clone_from(&name);

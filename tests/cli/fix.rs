@@ -413,3 +413,17 @@ fn only_the_piece_of_a_template_that_differs_is_edited() {
         assert_eq!(stack.written(&["--unsafe"], file), expected);
     }
 }
+
+#[test]
+fn ignoring_what_an_import_guessed_needs_unsafe() {
+    let main = "resource \"aws_db_instance\" \"a\" {\n  skip_final_snapshot = false\n}\n";
+    let [before, after] = [true, false].map(|skips| json!({"id": "db", "skip_final_snapshot": skips}));
+    let stack = Stack::new(
+        &[("main.tf", main)],
+        &[imported(change("aws_db_instance.a", &["update"], before, after))],
+    );
+    assert_eq!(stack.written(&["--adopt"], "main.tf"), main);
+    assert!(
+        stack.written(&["--adopt", "--unsafe"], "main.tf").contains("ignore_changes = [skip_final_snapshot]")
+    );
+}

@@ -12,7 +12,7 @@ use crate::eval::references::Reliance;
 use crate::join::api::Answer;
 use crate::join::api::values::same;
 use crate::knowledge::{Fact, FactKind};
-use crate::model::{Action, Address, AttrPath, Finding, Value};
+use crate::model::{Action, Address, AttrPath, Finding, Map, Value};
 
 /// Words in the name of a value that says where an object can be reached. No reader has a use for a blank one.
 const REACH: [&str; 10] =
@@ -36,8 +36,13 @@ pub fn find(context: &Context) -> Vec<Finding> {
 }
 
 fn expected_by_packs(context: &Context, found: &mut Found) {
+    let mut is_listed = Map::default();
     for stored in stored::all(context.workspace) {
         let address = stored.address;
+        let has_facts = || context.known(address).facts(FactKind::OftenEmpty).next().is_some();
+        if !*is_listed.entry(address.type_name()).or_insert_with(has_facts) {
+            continue;
+        }
         // A successor gets values of its own.
         if planned(context, address).is_some_and(Action::destroys) || !is_readable(context, &stored) {
             continue;
