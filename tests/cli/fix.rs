@@ -422,7 +422,12 @@ fn ignoring_what_an_import_guessed_needs_unsafe() {
         &[("main.tf", main)],
         &[imported(change("aws_db_instance.a", &["update"], before, after))],
     );
-    assert_eq!(stack.written(&["--adopt"], "main.tf"), main);
+    let safe = stack.fix(&["--adopt"]);
+    assert!(
+        safe.stdout.is_empty() && safe.stderr.contains("needs --unsafe: the state has only"),
+        "{}",
+        safe.stderr
+    );
     assert!(
         stack.written(&["--adopt", "--unsafe"], "main.tf").contains("ignore_changes = [skip_final_snapshot]")
     );
