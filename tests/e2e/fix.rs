@@ -225,7 +225,8 @@ fn a_rename_is_moved_and_a_removal_is_kept_on_request() {
             Lab::applied(program, &[("main.tf", pets), ("time.tf", "resource \"time_static\" \"t\" {}\n")]);
         lab.edit("main.tf", "old", "new");
         lab.write("time.tf", "");
-        mend(&lab, &["--keep-removed"]);
+        // A prefix is only a setting, so the move is a guess.
+        mend(&lab, &["--keep-removed", "--unsafe"]);
         assert_eq!(lab.read("main.tf").matches("moved {").count(), 1);
     }
 }
