@@ -85,6 +85,12 @@ fn locate_one(context: &Context, evaluator: &Evaluator, address: &Address, compa
     if sources.iter().any(is_own) || provenance.links.iter().any(is_variable) {
         sources.retain(is_own);
     }
+    // A value from `-var` or an unread variable file is in no file, so the line where it comes in stands for it.
+    let given =
+        provenance.links.iter().position(|link| matches!(link.kind, LinkKind::Given(_)) && !link.way.chooses);
+    if let Some(given) = given.filter(|_| sources.is_empty()) {
+        sources.extend(provenance.ancestry(given).filter_map(|link| link.span.clone()).find(is_own));
+    }
     if sources.is_empty() {
         sources.extend(nearest_own_line(evaluator, address, &provenance));
     }
@@ -93,9 +99,10 @@ fn locate_one(context: &Context, evaluator: &Evaluator, address: &Address, compa
         lines.insert((span.file, evaluator.config.files[span.file].line_at(span.range.start).0))
     });
     sources.truncate(MOST_SOURCES);
+    let exact = evaluator.provenance_with_every_way(&value).unwrap_or(provenance);
     comparison.sources = sources
         .into_iter()
-        .map(|span| crate::model::finding::Source { way: way(&provenance, &span), span })
+        .map(|span| crate::model::finding::Source { way: way(&exact, &span), span })
         .collect();
     comparison.is_secret |= is_secret(&value, &wish);
 }

@@ -81,6 +81,7 @@ enum Reach {
 
 struct Search<'e, 'c> {
     evaluator: &'e Evaluator<'c>,
+    has_every_way: bool,
     found: Provenance,
     seen: Map<(OriginId, Reach, Vec<Step>), Way>,
     steps: usize,
@@ -142,7 +143,18 @@ impl Provenance {
 
 impl Evaluator<'_> {
     pub fn provenance(&self, value: &Evaluated) -> Provenance {
+        self.search(value, false)
+    }
+
+    /// For showing a way. Where `local.input.a` and `local.input.b` both go in, each gets a link of its
+    /// own through `local.input`, and not that of the first. `None` where that takes too many steps.
+    pub fn provenance_with_every_way(&self, value: &Evaluated) -> Option<Provenance> {
+        Some(self.search(value, true)).filter(|found| !found.is_cut)
+    }
+
+    fn search(&self, value: &Evaluated, has_every_way: bool) -> Provenance {
         let mut search = Search {
+            has_every_way,
             evaluator: self,
             found: Provenance { links: Vec::with_capacity(USUAL_STEPS), ..Provenance::default() },
             seen: Map::with_capacity_and_hasher(USUAL_STEPS, Default::default()),
@@ -230,6 +242,12 @@ impl Search<'_, '_> {
     fn origin(&mut self, id: OriginId, way: Way, reach: Reach, rest: Vec<Step>) -> Way {
         if id == OriginId::AMBIENT || self.is_spent() {
             return way;
+        }
+        if self.has_every_way && reach != Reach::Whole {
+            self.depth += 1;
+            let end = self.follow(id, way, reach, rest);
+            self.depth -= 1;
+            return end;
         }
         let key = (id, reach, rest);
         // What was first seen as a chooser, or behind another object, may also go in directly.

@@ -296,6 +296,7 @@ fn a_secret_is_never_written() {
     let change = forced("t_vm.a", json!({"password": "hunter2"}), json!({"password": null}));
     let stack = Stack::new(&[("main.tf", &vm(""))], &[imported(change)]);
     let run = stack.fix(&["--unsafe", "--write"]);
+    assert!(run.stderr.contains("`password` is a secret, which is never written"), "{}", run.stderr);
     assert!(!(stack.read("main.tf") + &run.stderr).contains("hunter2"));
 }
 

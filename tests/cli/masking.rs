@@ -69,7 +69,8 @@ fn values_cannot_drive_a_terminal_or_a_ci_runner() {
 #[test]
 fn a_script_in_base64_is_not_printed() {
     let script = "YWdlbnQgLS13b3JrZXJzIDIgLS1hbnl0aGluZyBlbHNl";
-    assert!(!output(&with_copy("unrelated", json!(script))).contains(&script[..12]));
+    let shown = output(&with_copy("unrelated", json!(script)));
+    assert!(shown.contains("(sensitive)") && !shown.contains(&script[..12]), "{shown}");
 }
 
 #[test]
@@ -85,12 +86,13 @@ fn a_script_in_base64_is_not_printed_from_the_source_either() {
 
 #[test]
 fn a_short_secret_is_masked_where_it_is_copied_whole_or_unmarked_on_purpose() {
-    assert!(!output(&with_copy("q7Zx4", json!("q7Zx4"))).contains("q7Zx4"));
+    let copied = output(&with_copy("q7Zx4", json!("q7Zx4")));
+    assert!(copied.contains("(sensitive)") && !copied.contains("q7Zx4"), "{copied}");
     let config =
         "variable \"p\" {\n sensitive = true\n}\nresource \"x_vm\" \"a\" {\n v = nonsensitive(var.p)\n}";
     let plan = Plan::default().replace("x_vm.a", &["v"], json!({"v": "0ld1"}), json!({"v": "7f3q"}));
     let shown = output(&plan.file("main.tf", config));
-    assert!(!shown.contains("0ld1") && !shown.contains("7f3q"), "{shown}");
+    assert!(shown.contains("(sensitive)") && !shown.contains("0ld1") && !shown.contains("7f3q"), "{shown}");
 }
 
 /// The inputs in `testdata/faults` spell each secret with this in it.

@@ -198,3 +198,22 @@ fn a_narrowed_report_says_so() {
         .says("narrowed");
     }
 }
+
+#[test]
+fn the_way_to_an_argument_names_only_what_the_value_passes_through() {
+    let main = "locals {\n  input = { glue = \"-\", stage = \"new\" }\n  glue  = local.input.glue\n  parts = [\"app\", local.input.stage]\n}\n\
+                resource \"t_a\" \"b\" {\n  c = join(local.glue, local.parts)\n}\n";
+    let [before, after] = ["app-old", "app-new"].map(|name| serde_json::json!({"c": name}));
+    let plan = crate::plans::Plan::default().replace("t_a.b", &["c"], before, after).file("main.tf", main);
+    plan.run(&["explain", "."]).says("local.input → local.parts → c");
+}
+
+#[test]
+fn a_value_from_no_file_is_shown_where_it_comes_in() {
+    let main = "variable \"zone\" {}\nmodule \"m\" {\n  source = \"./m\"\n  zone   = var.zone\n}\n";
+    let module = "variable \"zone\" {}\nresource \"t_a\" \"b\" {\n  c = var.zone\n}\n";
+    let [before, after] = ["a", "b"].map(|zone| serde_json::json!({"c": zone}));
+    let plan = crate::plans::Plan::default().replace("module.m.t_a.b", &["c"], before, after);
+    let plan = plan.file("main.tf", main).file("m/main.tf", module);
+    plan.run(&["explain", ".", "--var", "zone=b"]).says("written at  main.tf:");
+}
