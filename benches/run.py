@@ -12,8 +12,6 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-import repository
-
 HERE = Path(__file__).resolve().parent
 JQ = ["jq", "-r", '.resource_changes[] | select(.change.actions | index("delete")) | .address']
 # Each shape is also measured at ten times this size.
@@ -49,6 +47,12 @@ def generated(shape, size, file):
     return file
 
 
+def repository(size, folder):
+    # In a process of its own, since a child's peak memory starts from that of this one.
+    subprocess.run([sys.executable, HERE / "repository.py", str(size), folder], stdout=subprocess.DEVNULL, check=True)
+    return folder / "live"
+
+
 def growth(what, commands):
     one, ten = medians(commands, 5)
     what += ", then ten times that"
@@ -77,7 +81,7 @@ def measures(binary, shapes, scratch):
         files = [generated(shape, SIZES[shape] * times, scratch / f"x{times}") for times in (1, 10)]
         yield from growth(f"{shape} of {SIZES[shape]:,}", list(map(as_json, files)))
     if "configuration" in shapes:
-        roots = [repository.write(SERVICES * times, scratch / f"repository{times}") for times in (1, 10)]
+        roots = [repository(SERVICES * times, scratch / f"repository{times}") for times in (1, 10)]
         yield from growth(f"`trace` of {SERVICES} services", [[binary, "trace", "--format=json", it] for it in roots])
         compared = [[binary, "compare", "--format=json", root, root / "state.json"] for root in roots]
         yield from growth(f"`compare` of {SERVICES} services", compared)
