@@ -17,8 +17,7 @@ use crate::input::config::read_patched;
 use crate::join::{Inputs, assemble};
 use crate::model::config::Configuration;
 use crate::model::{Action, Change, Document, InputId, Plan};
-
-use crate::support::english::agree;
+use crate::support::english::counted;
 
 const MOST_ROUNDS: usize = 8;
 
@@ -151,11 +150,11 @@ impl Rounds<'_> {
                 &format!("after round {round} the plan changes no existing object{rest}"),
             );
         } else {
-            let objects = agree(open.len(), "object", "objects");
+            let objects = counted(open.len(), "object");
             self.say(
                 AnsiColor::Yellow,
                 "planned",
-                &format!("after round {round} the plan changes {} {objects}", open.len()),
+                &format!("after round {round} the plan changes {objects}"),
             );
         }
         open.iter().map(fate).collect()

@@ -27,10 +27,14 @@ impl Summary<'_> {
     /// Only what is edited, for a round of `--verify` that is not the last.
     pub fn tell_edits(&self) {
         for (_, fix) in self.subject.chosen(self.statuses) {
-            let mut lines = self.describe(fix);
-            lines.extend(fix.doubt.iter().map(|doubt| format!("unsafe: {doubt}")));
-            self.say(AnsiColor::Green, "fix", &lines);
+            self.say(AnsiColor::Green, "fix", &self.describe_chosen(fix));
         }
+    }
+
+    fn describe_chosen(&self, fix: &Fix) -> Vec<String> {
+        let mut lines = self.describe(fix);
+        lines.extend(fix.doubt.iter().map(|doubt| format!("unsafe: {doubt}")));
+        lines
     }
 
     pub fn tell(&self, outcomes: &[Outcome]) {
@@ -43,8 +47,7 @@ impl Summary<'_> {
             ref other => *other == Outcome::Done,
         };
         for (_, fix) in self.subject.chosen(self.statuses) {
-            let mut lines = self.describe(fix);
-            lines.extend(fix.doubt.iter().map(|doubt| format!("unsafe: {doubt}")));
+            let mut lines = self.describe_chosen(fix);
             lines.extend(
                 self.warnings(fix, &by_object, is_settled)
                     .into_iter()

@@ -39,10 +39,9 @@ pub fn offer(context: &Context, finding: &mut Finding) {
     let is_unreadable = |comparison: &&Comparison| {
         let stored = comparison.view(View::State).unwrap_or(&Value::Null);
         // Where a provider has read an attribute and found nothing, it stores an empty value and not null.
-        let was_never_read = is_gap
-            && (stored.is_null() || context.is_required(&address, &comparison.path))
+        let was_never_read = finding.cause == Cause::ImportGap
             && comparison.path.len() == 1
-            && finding.cause == Cause::ImportGap;
+            && (stored.is_null() || context.is_required(&address, &comparison.path));
         finding.cause == Cause::LostByProvider
             || was_never_read
             || context.is_unreadable(&address, &comparison.path, stored)
