@@ -5,6 +5,7 @@ use std::ops::Deref;
 use std::rc::Rc;
 
 use super::Goal;
+use super::safety::SharedFolders;
 use super::text::syntax::Syntax;
 use crate::diagnose::Given;
 use crate::eval::{Evaluator, Moment};
@@ -20,6 +21,7 @@ pub struct FixContext<'w> {
     evaluator: Evaluator<'w>,
     pub config: &'w Configuration,
     pub findings: &'w [Finding],
+    pub shared_folders: SharedFolders,
     left_out: &'w [Finding],
     calls: OnceCell<Map<NodeId, Vec<Vec<ModuleStep>>>>,
     served: RefCell<Map<NodeId, Rc<[&'w Address]>>>,
@@ -49,6 +51,7 @@ impl<'w> FixContext<'w> {
             config,
             findings,
             left_out,
+            shared_folders: SharedFolders::default(),
             calls: OnceCell::new(),
             served: RefCell::default(),
         }

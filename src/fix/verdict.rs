@@ -44,11 +44,11 @@ impl<'p> Replan<'p> {
         }
     }
 
-    /// The objects that this plan destroys and the first did not.
-    pub fn newly_destroyed(&self, workspace: &Workspace) -> Vec<&'p Change> {
+    /// The objects that this plan destroys and an earlier one did not.
+    pub fn newly_destroyed(&self, earlier: &[Change]) -> Vec<&'p Change> {
         let destroys = |change: &&Change| change.action.destroys();
         let earlier: Set<_> =
-            workspace.changes().iter().filter(destroys).map(|it| (stored_at(it), &it.deposed)).collect();
+            earlier.iter().filter(destroys).map(|it| (stored_at(it), &it.deposed)).collect();
         self.plan
             .changes
             .iter()

@@ -6,7 +6,7 @@ use super::place::{InputId, Place};
 use super::tool::Tool;
 use super::value::Value;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct State {
     pub input: InputId,
     pub tool: Tool,
@@ -16,6 +16,14 @@ pub struct State {
     pub outputs: Vec<Output>,
     /// It shows only some objects, as `state show` does, so a missing one proves nothing.
     pub partial: bool,
+}
+
+impl State {
+    /// The same, at another position of a list of inputs.
+    pub fn into_input(mut self, input: InputId) -> Self {
+        self.objects.iter_mut().for_each(|object| object.place.input = input);
+        Self { input, ..self }
+    }
 }
 
 /// One resource instance as a state records it.

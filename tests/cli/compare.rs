@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::plans::{Plan, UNKNOWN};
 use crate::support::{FORMATS, Run, copy_of, folder_with, run_in, testdata};
 
 /// Each difference as `ADDRESS PATH EFFECT FILE:LINE`.
@@ -236,14 +237,43 @@ fn generated_arguments_that_the_provider_refuses_are_taken_out() {
 
 #[test]
 fn what_a_replacement_computes_anew_is_no_difference() {
-    use crate::plans::{Plan, UNKNOWN};
     let main = "variable \"port\" {\n  default = null\n}\nresource \"t_db\" \"a\" {\n  zone = \"b\"\n  port = var.port\n}\n";
-    let (before, after) =
-        (serde_json::json!({"zone": "a", "port": 5432}), serde_json::json!({"zone": "b", "port": UNKNOWN}));
+    let (before, after) = (json!({"zone": "a", "port": 5432}), json!({"zone": "b", "port": UNKNOWN}));
     let plan = Plan::default().replace("t_db.a", &["zone"], before, after).file("main.tf", main);
     let report = plan.run(&["compare", "--format", "json", "."]).json();
     let findings = report["findings"].as_array().unwrap();
     let paths: Vec<_> =
         findings.iter().flat_map(|it| it["values"].as_array().unwrap()).map(|it| &it["path"]).collect();
     assert_eq!(paths, ["zone"]);
+}
+
+#[test]
+fn adopting_ignores_an_argument_only_where_an_input_shows_the_import() {
+    let main = "resource \"proxmox_virtual_environment_vm\" \"a\" {\n  clone {\n    vm_id = 9000\n  }\n}\n";
+    let plan = || {
+        let (before, after) = (json!({"id": "100", "clone": []}), json!({"clone": [{"vm_id": 9000}]}));
+        Plan::default().file("main.tf", main).replace(
+            "proxmox_virtual_environment_vm.a",
+            &["clone"],
+            before,
+            after,
+        )
+    };
+    let adopt = ["fix", "--adopt", "."];
+    plan().run(&adopt).says("needs --unsafe: no input shows the import").lacks("ignore_changes = [clone]");
+    plan().run(&["fix", "--adopt", "--unsafe", "."]).says("ignore_changes = [clone]");
+    plan().imported().run(&adopt).says("ignore_changes = [clone]").lacks("--unsafe");
+}
+
+#[test]
+fn a_feature_that_adopting_switches_on_gets_its_settings_too() {
+    let main = "resource \"aws_dynamodb_table\" \"a\" {\n  hash_key = \"b\"\n  stream_enabled = false\n}\n";
+    let before = json!({"hash_key": "a", "stream_enabled": true, "stream_view_type": "KEYS_ONLY", "stream_arn": "arn:s"});
+    let after =
+        json!({"hash_key": "b", "stream_enabled": false, "stream_view_type": UNKNOWN, "stream_arn": UNKNOWN});
+    let plan =
+        Plan::default().file("main.tf", main).replace("aws_dynamodb_table.a", &["hash_key"], before, after);
+    plan.run(&["fix", "--adopt", "--unsafe", "."])
+        .says("stream_view_type = \"KEYS_ONLY\"")
+        .lacks("stream_arn =");
 }

@@ -20,3 +20,25 @@ fn an_import_is_adopted_until_the_plan_is_empty() {
         assert!(lab.terraform(&["plan"]).contains("No changes."));
     }
 }
+
+#[test]
+#[ignore = "needs .ci/install-lab"]
+fn a_round_that_destroys_another_object_is_not_made_where_no_plan_was_given() {
+    // Only a plan shows that `reader` hangs on the file, since a data source reads it.
+    let main = r#"
+resource "terraform_data" "named" {
+  input = "old"
+}
+data "local_file" "settings" {
+  filename = "settings.yaml"
+}
+resource "terraform_data" "reader" {
+  triggers_replace = data.local_file.settings.content
+}
+"#;
+    let lab = Lab::applied("terraform", &[("main.tf", main), ("settings.yaml", "name: new\n")]);
+    lab.edit("main.tf", "\"old\"", "yamldecode(file(\"settings.yaml\")).name");
+    lab.tfsleuth(&["fix", "--adopt", "--verify", "--write", "."])
+        .ends(1, "would destroy terraform_data.reader, and are not made");
+    assert_eq!(lab.read("settings.yaml"), "name: new\n");
+}

@@ -38,7 +38,14 @@ pub fn run<'a>(
 ) -> Result<(Vec<Patched<'a>>, Outcome)> {
     let rounds = Rounds { first, planner: Planner::new(first, args)?, args, request };
     let (mut kept, mut latest) = (Texts::new(), None::<Analysis>);
-    let mut did_plan = first.workspace.plan.as_ref().is_some_and(|plan| plan.errored != Some(true));
+    // With nothing to compare the first round with, it could destroy an object unnoticed.
+    let mut last_plan = match &first.workspace.plan {
+        Some(plan) => (plan.errored != Some(true)).then(|| plan.changes.clone()),
+        None => match rounds.planner.plan()? {
+            Planned::Plan(plan) => Some(plan.changes),
+            Planned::Failed { .. } => None,
+        },
+    };
     let (mut outcome, mut remaining) = (Outcome::Failed, Vec::<String>::new());
     for round in 1..=MOST_ROUNDS {
         let subject = latest.as_ref().map(Subject::of).transpose()?;
@@ -51,7 +58,7 @@ pub fn run<'a>(
         let texts: Texts = kept.clone().into_iter().chain(edited).collect();
         rounds.planner.patch(&files(first.config, &texts))?;
         let documents = match rounds.planner.plan()? {
-            Planned::Failed { message, .. } if did_plan => {
+            Planned::Failed { message, .. } if last_plan.is_some() => {
                 rounds.say(
                     AnsiColor::Red,
                     "not verified",
@@ -68,11 +75,9 @@ pub fn run<'a>(
                 documents
             }
             Planned::Plan(plan) => {
-                let harmed = Replan::new(&plan)
-                    .newly_destroyed(first.workspace)
-                    .first()
-                    .map(|change| change.address.clone());
-                if let Some(address) = harmed.filter(|_| first.workspace.plan.is_some() && did_plan) {
+                let harmed =
+                    last_plan.as_ref().and_then(|last| Replan::new(&plan).newly_destroyed(last).pop());
+                if let Some(Change { address, .. }) = harmed {
                     rounds.say(
                         AnsiColor::Red,
                         "not verified",
@@ -80,7 +85,7 @@ pub fn run<'a>(
                     );
                     break;
                 }
-                did_plan = true;
+                last_plan = Some(plan.changes.clone());
                 remaining = rounds.what_remains(round, &plan);
                 if remaining.is_empty() {
                     (kept, outcome) = (texts, Outcome::Done);
@@ -164,7 +169,10 @@ impl Rounds<'_> {
         let config = read_patched(self.first.config, texts.clone().into_iter().collect())
             .context("the patched configuration cannot be read")?;
         documents.push(Document::Configuration(Box::new(Configuration { input: InputId(1), ..config })));
-        let names = vec!["the new plan".to_owned(), ".".to_owned()];
+        // A state can show an import that no plan does.
+        let states = self.first.workspace.states.iter();
+        documents.extend(states.map(|state| Document::State(state.clone().into_input(InputId(2)))));
+        let names = ["the new plan", ".", "the state"].map(String::from).to_vec();
         let mut inputs = Inputs { names: names.clone(), documents, ..Inputs::default() };
         let mut workspaces = assemble(&mut inputs, |_| None);
         workspaces.iter_mut().for_each(|workspace| workspace.base = self.first.workspace.base.clone());

@@ -80,7 +80,7 @@ impl Verification {
             self.lines
                 .push((label, format!("{} ({}) {}", name(finding), finding.cause.id(), words_for(fate))));
         }
-        for change in replan.newly_destroyed(subject.workspace) {
+        for change in replan.newly_destroyed(subject.workspace.changes()) {
             self.fail(format!(
                 "{} would be destroyed, and was not in the first plan",
                 redactor.address(&change.address)

@@ -7,10 +7,9 @@ use super::needs::Need;
 use super::trial::{Failure, Trials};
 use crate::fix::Part;
 use crate::fix::context::FixContext;
-use crate::fix::safety::SharedFolders;
+
 use crate::fix::text::Edit;
 use crate::model::Map;
-use crate::model::config::Configuration;
 
 pub enum Settled {
     By(Vec<Rc<Part>>),
@@ -18,7 +17,7 @@ pub enum Settled {
 }
 
 struct Search<'s, 'w> {
-    config: &'w Configuration,
+    context: &'s FixContext<'w>,
     needs: &'s [Need<'w>],
     trials: Trials<'s, 'w>,
     accepted: Vec<Part>,
@@ -33,7 +32,7 @@ type Group = (Part, Vec<usize>);
 
 pub fn settle<'w>(context: &FixContext<'w>, needs: &[Need<'w>]) -> Vec<Settled> {
     let mut search = Search {
-        config: context.config,
+        context,
         needs,
         trials: Trials::new(context, needs),
         accepted: Vec::new(),
@@ -139,9 +138,9 @@ impl Search<'_, '_> {
                 self.accepted[part].doubt = self.accepted[part].doubt.take().or(need.doubt.map(Into::into));
             }
         }
-        let mut shared_folders = SharedFolders::default();
         for part in &mut self.accepted {
-            part.doubt = shared_folders.doubt(self.config, part.edits.iter()).or(part.doubt.take());
+            let shared = self.context.shared_folders.doubt(self.context.config, &part.edits);
+            part.doubt = shared.or(part.doubt.take());
         }
         let safe = || self.accepted.iter().filter(|part| part.doubt.is_none());
         if (1..self.accepted.len()).contains(&safe().count())
