@@ -154,6 +154,9 @@ pub struct Declarer {
     /// Values, by path, that it must all have.
     #[serde(default)]
     pub only_if: BTreeMap<String, String>,
+    /// Its values that a member has as 0 or empty, such as `-1` for any port.
+    #[serde(default)]
+    pub as_zero: Vec<String>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

@@ -34,8 +34,9 @@ impl Declarers {
                 }
                 for by in self.of(context, declarer, change.before.value()) {
                     let values = declared_values(context, declarer, &by);
-                    let position = old.elements().iter().position(|member| holds(member, &values, false));
-                    let stays = new.elements().iter().any(|member| holds(member, &values, true));
+                    let position =
+                        old.elements().iter().position(|member| holds(declarer, member, &values, false));
+                    let stays = new.elements().iter().any(|member| holds(declarer, member, &values, true));
                     if let Some(at) = position.filter(|_| !stays && !values.is_empty()) {
                         found.push(Revoked {
                             path: path.element(at),
@@ -96,18 +97,17 @@ fn declared_values<'d>(
 }
 
 /// An API may merge rules that differ only in one list, so a member may hold more than these values.
-fn holds(member: &Value, values: &[(Option<&str>, Value)], is_planned: bool) -> bool {
+fn holds(declarer: &Declarer, member: &Value, values: &[(Option<&str>, Value)], is_planned: bool) -> bool {
     values.iter().all(|(name, declared)| {
         let own = name.map_or(member, |name| member.member(name).unwrap_or(&Value::Null));
         if is_planned && (*member == Value::Unknown || own.has_unknown()) {
             return true;
         }
-        // "Any port" is -1 in one form of a rule, and 0 in the other.
         let lacks = |leaf: &Value| {
             leaf.scalar_text().is_some_and(|text| {
                 let is_it =
                     |part: &Value| part.scalar_text().is_some_and(|own| own.eq_ignore_ascii_case(text));
-                !(own.any(&is_it) || (text == "-1" && own.is_zero()))
+                !(own.any(&is_it) || (own.is_zero() && declarer.as_zero.iter().any(|zero| zero == text)))
             })
         };
         !declared.any(&lacks)
