@@ -183,6 +183,11 @@ pub enum RemedyKind {
     UpgradeProvider,
     /// The arguments of `terraform` or `tofu`, not yet quoted.
     Command(Vec<String>),
+    /// An `import` block, and the command that does the same. Either part may be a placeholder.
+    Import {
+        to: String,
+        id: String,
+    },
     /// A step outside Terraform, or a decision.
     Advice,
 }

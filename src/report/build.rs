@@ -1,5 +1,6 @@
 //! Makes the report's findings from the rules' findings, masking every text on the way.
 
+use super::imports;
 use super::locate::{Locator, source_of};
 use super::{
     Comparison, DriftSearch, Evidence, Finding, Fix, FixKind, Noise, NoisyObject, PlanSummary, PlannedAction,
@@ -151,23 +152,31 @@ impl<'w> Publisher<'w> {
         Evidence { text: self.redactor.text(&evidence.text).head(MOST), input, line: evidence.place.line }
     }
 
+    fn command<'t>(&self, arguments: impl IntoIterator<Item = &'t str>) -> Masked {
+        // Quoting can split a secret, so each word is masked first.
+        let words: Vec<Masked> = arguments.into_iter().map(|word| self.redactor.text(word)).collect();
+        let program = self.context.workspace.command();
+        self.redactor.text(&command_line([program].into_iter().chain(words.iter().map(Masked::as_str))))
+    }
+
     fn fix(&self, remedy: &Remedy) -> Fix {
-        let command = match &remedy.kind {
-            RemedyKind::Command(words) => {
-                // Quoting can split a secret, so each word is masked first.
-                let words: Vec<Masked> = words.iter().map(|word| self.redactor.text(word)).collect();
-                Some(self.redactor.text(&command_line(
-                    [self.context.workspace.command()].into_iter().chain(words.iter().map(Masked::as_str)),
-                )))
+        let (command, block) = match &remedy.kind {
+            RemedyKind::Command(words) => (Some(self.command(words.iter().map(String::as_str))), None),
+            RemedyKind::Import { to, id } => {
+                (Some(self.command(["import", to, id])), imports::block(to, id, self.redactor))
             }
-            _ => None,
+            // With the folder, the block is in a patch.
+            RemedyKind::TakeOver(transfer) if self.locator.is_none() => {
+                (None, imports::block_of_move(transfer, self.redactor))
+            }
+            _ => (None, None),
         };
         Fix {
             kind: kind_of(&remedy.kind),
             advice: self.redactor.text(&remedy.advice),
             hides: remedy.hides.as_deref().map(|hides| self.redactor.text(hides)),
             command,
-            block: super::unmanaged::block_of(remedy, self.redactor).filter(|_| self.locator.is_none()),
+            block,
             safe: false,
             patch: None,
             patch_name: None,
@@ -209,7 +218,7 @@ fn kind_of(kind: &RemedyKind) -> FixKind {
             FixKind::EditConfig
         }
         RemedyKind::UpgradeProvider => FixKind::UpgradeProvider,
-        RemedyKind::Command(_) => FixKind::Command,
+        RemedyKind::Command(_) | RemedyKind::Import { .. } => FixKind::Command,
         RemedyKind::Advice => FixKind::Advice,
     }
 }

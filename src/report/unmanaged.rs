@@ -1,15 +1,11 @@
-//! The findings of `drift --unmanaged`, and the `import` blocks that reports print.
+//! The findings of `drift --unmanaged`.
 
 use std::collections::BTreeMap;
 
-use super::{Evidence, Finding, Fix, FixKind, Inventory, ListedType, Masked, Object, Publisher};
+use super::{Evidence, Finding, Fix, FixKind, Inventory, ListedType, Masked, Object, Publisher, imports};
 use crate::diagnose::unmanaged::Census;
-use crate::model::address::quote;
-use crate::model::transfer::Transfer;
 use crate::model::unmanaged::{Tally, Unmanaged};
-use crate::model::{
-    self, Address, AttrPath, Cause, Confidence, Map, Mode, Remedy, RemedyKind, Set, Severity, Value,
-};
+use crate::model::{self, Address, Cause, Confidence, Map, Mode, Set, Severity};
 use crate::redact::{MASK, Redactor};
 
 /// What is said of every unmanaged object of a type. Its address lets the settings grade it by type.
@@ -69,14 +65,13 @@ impl UnmanagedPublisher<'_, '_> {
                 Masked::fixed("to manage it, import it; `plan -generate-config-out=FILE` drafts its resource")
             }
         };
-        let block = (object.lookup.is_none() && *id == object.id).then(|| text(&import_block(&to, &id)));
+
         let fix = Fix {
             kind: FixKind::ImportBlock,
             advice,
             hides: object.caveat.as_deref().map(text),
             command: None,
-            // A block with a mask in it would import nothing.
-            block: block.filter(|block| !block.contains(MASK)),
+            block: imports::block(&to, &object.id, self.redactor).filter(|_| object.lookup.is_none()),
             safe: false,
             patch: None,
             patch_name: None,
@@ -95,19 +90,6 @@ impl UnmanagedPublisher<'_, '_> {
             ..pattern
         }
     }
-}
-
-/// The `import` block of a move between workspaces, for a report that can give no patch.
-pub(super) fn block_of(remedy: &Remedy, redactor: &Redactor) -> Option<Masked> {
-    let RemedyKind::TakeOver(Transfer { from, to, import_id: Some((id, _)), .. }) = &remedy.kind else {
-        return None;
-    };
-    let is_secret = redactor.is_secret(from, &AttrPath::attr("id"), &Value::string(id));
-    Some(redactor.text(&import_block(to.as_str(), id))).filter(|block| !is_secret && !block.contains(MASK))
-}
-
-fn import_block(to: &str, id: &str) -> String {
-    format!("import {{\n  to = {to}\n  id = {}\n}}", quote(id))
 }
 
 /// A resource's name, from the last words of an object's name or id.

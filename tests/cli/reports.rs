@@ -22,7 +22,9 @@ fn told(run: &Run) -> String {
     let report = run.json();
     let texts = report["findings"].as_array().unwrap().iter().flat_map(|finding| {
         let fixes = finding["fixes"].as_array().unwrap().iter();
-        [&finding["why"]].into_iter().chain(fixes.flat_map(|fix| [&fix["advice"], &fix["command"]]))
+        [&finding["why"]]
+            .into_iter()
+            .chain(fixes.flat_map(|fix| [&fix["advice"], &fix["command"], &fix["block"]]))
     });
     texts.filter_map(Value::as_str).collect::<Vec<_>>().join("\n")
 }
@@ -79,7 +81,10 @@ fn a_taken_name_is_told_from_other_conflicts_whatever_the_status() {
 
 #[test]
 fn the_import_has_an_id_only_where_its_form_is_known() {
-    assert!(creating("aws_iam_role.a", ROLE_EXISTS).1.contains("terraform import aws_iam_role.a deployer"));
+    let role = creating("aws_iam_role.a", ROLE_EXISTS).1;
+    assert!(role.contains("terraform import aws_iam_role.a deployer"), "{role}");
+    let words: Vec<&str> = role.split_whitespace().collect();
+    assert!(words.join(" ").contains("import { to = aws_iam_role.a id = \"deployer\" }"), "{role}");
     let policy = creating("aws_iam_policy.a", "creating IAM Policy (deployer): EntityAlreadyExists");
     assert!(policy.1.contains("terraform import aws_iam_policy.a ID"), "{}", policy.1);
 }

@@ -6,7 +6,7 @@ use super::errors::RunError;
 use super::gone::id_of;
 use crate::diagnose::Context;
 use crate::join::Workspace;
-use crate::model::address::quote;
+
 use crate::model::tool::Feature;
 use crate::model::transcript::{CommandKind, Operation, Progress};
 use crate::model::{Action, Address, AttrPath, Cause, Evidence, Finding, Remedy, RemedyKind};
@@ -196,14 +196,11 @@ fn import(workspace: &Workspace, address: Option<&Address>, id: Option<String>) 
     let where_from =
         if id.is_some() { "" } else { ". The resource's documentation gives the form of the id" };
     let id = id.unwrap_or_else(|| "ID".into());
-    let block = match workspace.tool().lacks(Feature::ImportBlocks) {
-        true => String::new(),
-        false => {
-            format!(", with an `import` block that has `to = {to}` and `id = {}`, or by command", quote(&id))
-        }
+    let (kind, how) = match workspace.tool().lacks(Feature::ImportBlocks) {
+        true => (RemedyKind::Command(vec!["import".into(), to, id]), ""),
+        false => (RemedyKind::Import { to, id }, " with the command or with the block"),
     };
-    let advice = format!("to manage the object here, import it{block}{where_from}");
-    Remedy::new(RemedyKind::Command(vec!["import".into(), to, id]), advice).hiding(hides)
+    Remedy::new(kind, format!("to manage the object here, import it{how}{where_from}")).hiding(hides)
 }
 
 /// From the pack's recipe for the type: out of the arguments, or out of the error.
