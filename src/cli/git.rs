@@ -33,7 +33,14 @@ type Folder = std::sync::Arc<BTreeMap<String, Entry>>;
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub kind: Kind,
-    object: String,
+    hash: Vec<u8>,
+}
+
+impl Entry {
+    /// What git calls its object.
+    fn object(&self) -> String {
+        self.hash.iter().map(|byte| format!("{byte:02x}")).collect()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,6 +83,14 @@ impl Revision {
                 portable(folder)
             )
         })?;
+        // Started first, it gets ready while the merge base is found.
+        let reader = git(&top)
+            .args(["cat-file", "--batch"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .context("--base needs git")?;
         let ask = |arguments: &[&str]| ask(&top, &arguments.iter().map(OsStr::new).collect::<Vec<_>>());
         let commit = match ask(&["merge-base", name, "HEAD"])? {
             Ok(commit) => commit,
@@ -108,13 +123,6 @@ impl Revision {
                 }
             }
         };
-        let reader = git(&top)
-            .args(["cat-file", "--batch"])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .context("--base needs git")?;
         Ok(Self { top, commit, reader: Mutex::new(reader), folders: Mutex::default() })
     }
 
@@ -150,8 +158,7 @@ impl Revision {
                 .folder(parent)?
                 .get(path.file_name()?.to_str()?)
                 .filter(|entry| entry.kind == Kind::Folder)?
-                .object
-                .clone(),
+                .object(),
             None => format!("{}^{{tree}}", self.commit),
         };
         let folder = self
@@ -167,7 +174,7 @@ impl Revision {
     pub fn entry(&self, path: &Path) -> Option<(PathBuf, Entry)> {
         let (mut rest, mut links) = (path.to_owned(), 0);
         'again: loop {
-            let mut found = (PathBuf::new(), Entry { kind: Kind::Folder, object: String::new() });
+            let mut found = (PathBuf::new(), Entry { kind: Kind::Folder, hash: Vec::new() });
             for (position, name) in rest.clone().iter().enumerate() {
                 if found.1.kind == Kind::Submodule {
                     break;
@@ -175,9 +182,10 @@ impl Revision {
                 let entry = self.folder(&found.0)?.get(name.to_str()?)?.clone();
                 if entry.kind == Kind::Link {
                     links += 1;
-                    let target =
-                        String::from_utf8(self.object(&entry.object).ok().filter(|_| links <= MOST_LINKS)?.1)
-                            .ok()?;
+                    let target = String::from_utf8(
+                        self.object(&entry.object()).ok().filter(|_| links <= MOST_LINKS)?.1,
+                    )
+                    .ok()?;
                     rest = normalise(
                         &found.0.join(target).join(rest.iter().skip(position + 1).collect::<PathBuf>()),
                     );
@@ -194,7 +202,7 @@ impl Revision {
     }
 
     pub fn content(&self, entry: &Entry) -> io::Result<Vec<u8>> {
-        Ok(self.object(&entry.object)?.1)
+        Ok(self.object(&entry.object())?.1)
     }
 
     pub fn ignores(&self, path: &Path) -> bool {
@@ -215,9 +223,8 @@ fn parse_tree(mut content: &[u8], hash_bytes: usize) -> Option<BTreeMap<String, 
         let kind = [("40000", Kind::Folder), ("120000", Kind::Link), ("160000", Kind::Submodule)]
             .into_iter()
             .find(|(known, _)| *known == mode);
-        let object =
-            content.get(end + 1..=end + hash_bytes)?.iter().map(|byte| format!("{byte:02x}")).collect();
-        entries.insert(name.to_owned(), Entry { kind: kind.map_or(Kind::File, |(_, kind)| kind), object });
+        let hash = content.get(end + 1..=end + hash_bytes)?.to_vec();
+        entries.insert(name.to_owned(), Entry { kind: kind.map_or(Kind::File, |(_, kind)| kind), hash });
         content = &content[end + 1 + hash_bytes..];
     }
     Some(entries)
