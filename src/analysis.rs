@@ -172,7 +172,8 @@ fn examine(
     if !request.is_one_of_many || request.failure.is_some() {
         // These two are the passes over every object, so they run beside the rules.
         let is_large = workspaces.iter().any(Workspace::is_large);
-        let (mut diagnoses, (secrets, contested)) = both(is_large, diagnose_all, || (search(), contested()));
+        let (mut diagnoses, (secrets, contested)) =
+            both(is_large, diagnose_all, || both(is_large, search, contested));
         owners::find(contexts, &mut diagnoses, contested);
         return (diagnoses, secrets);
     }

@@ -56,8 +56,8 @@ fn compare<'v>(path: &mut AttrPath, before: &'v Value, after: &'v Value, found: 
         _ if before.is_empty() => DifferenceKind::Added,
         _ if after.is_empty() => DifferenceKind::Removed,
         (Value::Object(old), Value::Object(new)) => {
-            for name in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
-                let (old, new) = (member(before, name), member(after, name));
+            for (name, sides) in old.beside(new) {
+                let [old, new] = sides.map(|side| side.unwrap_or(&Value::Null));
                 if old != new {
                     path.push_name(name);
                     compare(path, old, new, found);

@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
+use memchr::memmem;
 
 use self::finders::Found;
 pub use self::names::is_credential_name;
@@ -24,6 +25,8 @@ struct Form {
 enum Signs {
     /// `=`, `:` or `>`.
     Separator,
+    /// `--`. Among the words, one so short would slow the search for all of them.
+    Dashes,
     Words(&'static [&'static str]),
 }
 
@@ -65,7 +68,10 @@ const FORMS: &[Form] = &[
     Form {
         signs: Signs::Words(&["-----BEGIN "]),
         find: Finder::One(finders::private_key),
-        examples: &["-----BEGIN EC PRIVATE KEY-----s3c-----END EC PRIVATE KEY-----"],
+        examples: &[
+            "-----BEGIN EC PRIVATE KEY-----s3c-----END EC PRIVATE KEY-----",
+            "echo '-----BEGIN PRIVATE KEY-----s3c-----END PRIVATE KEY-----'",
+        ],
     },
     Form {
         signs: Signs::Words(&[" -u ", " --user "]),
@@ -73,7 +79,7 @@ const FORMS: &[Form] = &[
         examples: &["curl -s -u admin:s3c https://example.com", "curl --user 'admin:s3c' example.com"],
     },
     Form {
-        signs: Signs::Words(&["--"]),
+        signs: Signs::Dashes,
         find: Finder::One(finders::after_long_flag),
         examples: &["join --token s3c --verbose", r#"["run", "--password", "s3c"]"#],
     },
@@ -176,9 +182,14 @@ impl Form {
 }
 
 fn words_in(text: &str) -> impl Iterator<Item = (usize, &'static Form)> {
-    WORDS.iter().flat_map(move |(words, forms)| {
+    static DASHES: LazyLock<memmem::Finder> = LazyLock::new(|| memmem::Finder::new("--"));
+    let flags = DASHES.find_iter(text.as_bytes()).flat_map(|at| {
+        FORMS.iter().filter(|form| matches!(form.signs, Signs::Dashes)).map(move |form| (at, form))
+    });
+    let words = WORDS.iter().flat_map(move |(words, forms)| {
         words.find_iter(text).map(|word| (word.start(), forms[word.pattern()]))
-    })
+    });
+    words.chain(flags)
 }
 
 fn separators_in(text: &str) -> impl Iterator<Item = usize> {
@@ -202,6 +213,7 @@ pub fn credentials_in(text: &str) -> Vec<Range<usize>> {
 /// Whether the JSON text may hold a credential. False rules an object out without parsing it.
 /// `names` remembers the answer for each name, since every object of a type has the same ones.
 pub fn may_hold_credential(json: &str, names: &mut foldhash::HashMap<String, bool>) -> bool {
+    static SECRET_KIND: LazyLock<memmem::Finder> = LazyLock::new(|| memmem::Finder::new("\"Secret\""));
     let mut holds = |at: usize| {
         let (name, rest) = (finders::name_before(json, at).0, json[at + 1..].trim_start());
         let known = names.get(name).copied();
@@ -216,7 +228,7 @@ pub fn may_hold_credential(json: &str, names: &mut foldhash::HashMap<String, boo
         |at: usize| ["://", "--", "value", "Value"].iter().any(|sign| json[at..].starts_with(sign));
     separators_in(json).any(|at| !ends_plain_key(at) && holds(at))
         || words_in(json).any(|(at, form)| !is_common(at) || !form.read(json, at).is_empty())
-        || memchr::memmem::find(bytes, b"\"Secret\"").is_some()
+        || SECRET_KIND.find(bytes).is_some()
 }
 
 /// What programs and APIs write in the place of a secret, or a reference to where one is kept.

@@ -10,7 +10,7 @@ pub fn beside(context: &Context, address: &Address, path: &AttrPath) -> Option<A
     let names = [format!("{name}_unit"), format!("{name}_units"), "unit".to_owned()];
     let mut siblings = names.into_iter().map(|name| {
         let mut sibling = path.prefix(path.len() - 1);
-        sibling.0.push(Step::Attr(name));
+        sibling.0.push(Step::Attr(name.into()));
         sibling
     });
     siblings.find(|sibling| {

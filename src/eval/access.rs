@@ -6,7 +6,7 @@ use super::number::Number;
 use super::origin::{Choice, Operation, Origin};
 use super::types::Type;
 use super::value::{Data, Evaluated, ListKind, Marks, Member, NoValue, ObjectKind};
-use crate::model::Step;
+use crate::model::{Name, Step};
 
 impl Evaluator<'_> {
     /// `inner`, as it is after being taken out of `of`.
@@ -69,7 +69,7 @@ impl Evaluator<'_> {
     pub(super) fn index(&self, of: &Evaluated, key: Evaluated) -> Evaluated {
         let step = self.text_of(&key).map(|text| match (&key.data, text.parse()) {
             (Data::Number(_), Ok(index)) => Step::Index(index),
-            _ => Step::Key(text.to_string()),
+            _ => Step::Key(Name::new(text)),
         });
         match step {
             Ok(step) => self.chosen(Choice::Key(key), self.step(of, &step)),
@@ -93,7 +93,7 @@ impl Evaluator<'_> {
         let member = |member: &Member| Member {
             name: member.name.clone(),
             name_origin: self.key_of(of, member).origin,
-            value: self.part(of, Some(Step::Key(member.name.to_string())), &member.value),
+            value: self.part(of, Some(Step::Key(Name::new(&member.name))), &member.value),
         };
         of.members().iter().map(member).collect()
     }

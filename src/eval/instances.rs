@@ -100,7 +100,7 @@ impl Evaluator<'_> {
 
     fn child(&self, parent: ModuleId, step: &ModuleStep) -> Option<ModuleId> {
         let above = self.module(parent);
-        let call = above.module.as_ref()?.calls.get(&step.name)?;
+        let call = above.module.as_ref()?.calls.get(step.name.as_str())?;
         let add = || {
             let path = [&above.path[..], std::slice::from_ref(step)].concat();
             ModuleId(self.modules.push(ModuleInstance {
@@ -135,8 +135,8 @@ impl Evaluator<'_> {
     /// Whether or not `count` or `for_each` gives this key.
     pub(super) fn resource_at(&self, address: &Address) -> Option<ResourceId> {
         let (module, name) = (self.module_at(address.module())?, address.local_name());
-        self.module(module).module.as_ref()?.resources.get(&name)?;
-        Some(self.resource_in(module, &name, address.key().cloned()))
+        self.module(module).module.as_ref()?.resources.get(name)?;
+        Some(self.resource_in(module, name, address.key().cloned()))
     }
 
     pub(super) fn scope_of(&self, id: ResourceId) -> Scope {

@@ -6,7 +6,7 @@ use super::origin::{Choice, Operation, Origin, OriginId, Role};
 use super::references::Read;
 use super::value::{Data, Evaluated, NoValue};
 use crate::model::files::Span;
-use crate::model::{AttrPath, Key, Map, Step, Value};
+use crate::model::{AttrPath, Key, Map, Name, Step, Value};
 
 /// Origins that are looked at for one value, and how many of them may lie in a row.
 const MOST_STEPS: usize = 20_000;
@@ -334,7 +334,7 @@ impl Search<'_, '_> {
                     within.origin,
                     way,
                     Reach::Passing { by_index: false },
-                    vec![Step::Key(name.to_string())],
+                    vec![Step::Key(Name::new(name))],
                 );
                 let place = match self.evaluator.maker(within.origin) {
                     Origin::Collection(span, _) | Origin::Body(span) | Origin::Constant(span, _) => {
@@ -351,7 +351,7 @@ impl Search<'_, '_> {
                     self.evaluator.config.resource(block).is_some_and(|resource| resource.meta.repeats());
                 let (key, rest) = match &rest[..] {
                     [Step::Index(index), rest @ ..] if is_repeated => (Some(Key::Index(*index as u64)), rest),
-                    [Step::Key(name), rest @ ..] if is_repeated => (Some(Key::Name(name.clone())), rest),
+                    [Step::Key(name), rest @ ..] if is_repeated => (Some(Key::Name(name.to_string())), rest),
                     rest => (None, rest),
                 };
                 self.link(
@@ -364,10 +364,7 @@ impl Search<'_, '_> {
             Origin::Attribute { name: None, .. } if !is_whole => way,
             Origin::Attribute { address, name, from } => {
                 let attribute = AttrPath(
-                    name.iter()
-                        .map(|name| Step::Attr(name.to_string()))
-                        .chain(rest.iter().cloned())
-                        .collect(),
+                    name.iter().map(|name| Step::Attr(Name::new(name))).chain(rest.iter().cloned()).collect(),
                 );
                 let header = self
                     .evaluator

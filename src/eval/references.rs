@@ -299,20 +299,13 @@ impl<'c, V: FnMut(Found<'c>, Reliance)> References<'c, V> {
                     .into_iter()
                     .find(|mode| mode.prefix().strip_suffix('.') == Some(first));
                 let start = usize::from(mode.is_some());
-                let block = Address::new(
-                    at.module.clone(),
-                    mode.unwrap_or(Mode::Managed),
-                    name(start),
-                    name(start + 1),
-                    None,
-                );
-                if let Some(resource) = module.resources.get(&block.local_name()) {
+                let (mode, type_name, label) = (mode.unwrap_or(Mode::Managed), name(start), name(start + 1));
+                if let Some(resource) = module.resources.get(&[mode.prefix(), type_name, ".", label].concat())
+                {
                     let (key, rest) = instance_key(&resource.meta, after(start + 2));
+                    let address = Address::new(at.module.clone(), mode, type_name, label, key);
                     (self.visit)(
-                        Found::Attribute(
-                            Read { address: block.with_key(key), attribute: attribute(rest) },
-                            expr,
-                        ),
+                        Found::Attribute(Read { address, attribute: attribute(rest) }, expr),
                         reliance,
                     );
                 }
@@ -333,7 +326,7 @@ fn instance_key<'s>(meta: &Meta, steps: &'s [Option<Step>]) -> (Option<Key>, &'s
             (meta.count.is_some().then_some(Key::Index(*index as u64)), rest)
         }
         [Some(Step::Key(name) | Step::Attr(name)), rest @ ..] if meta.for_each.is_some() => {
-            (Some(Key::Name(name.clone())), rest)
+            (Some(Key::Name(name.to_string())), rest)
         }
         _ => (None, steps),
     }

@@ -51,7 +51,8 @@ impl<'c> Evaluator<'c> {
                     self.given_by(name, variable, source).marked(marks),
                 );
             };
-            let Some(call) = self.installed(parent).ok().and_then(|caller| caller.calls.get(&step.name))
+            let Some(call) =
+                self.installed(parent).ok().and_then(|caller| caller.calls.get(step.name.as_str()))
             else {
                 return self.undeclared(&text);
             };

@@ -102,7 +102,7 @@ impl<'w> FixContext<'w> {
 
     /// The instances of the resource at `address` in that one instance of its module, in order.
     pub fn instances_in(&self, address: &Address) -> &'w [Address] {
-        let all = self.workspace.instances(&address.block());
+        let all = self.workspace.instances(address.block());
         let start = all.partition_point(|it| it.module() < address.module());
         &all[start..all.partition_point(|it| it.module() <= address.module())]
     }
@@ -114,7 +114,7 @@ impl<'w> FixContext<'w> {
             let in_call = |call: &Vec<ModuleStep>| {
                 let block =
                     Address::new(call.clone(), address.mode(), address.type_name(), address.name(), None);
-                self.workspace.instances(&block.block())
+                self.workspace.instances(block.block())
             };
             self.calls_of(address.module()).iter().flat_map(in_call).collect()
         };

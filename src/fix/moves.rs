@@ -187,7 +187,7 @@ pub fn file_for(
     let existing =
         module.files.iter().map(|&file| &config.files[file]).find(|file| twins.contains(&file.path));
     let declaring = near.and_then(|near| match near.module().get(home.len()) {
-        Some(step) => module.calls.get(&step.name)?.block.span.as_ref(),
+        Some(step) => module.calls.get(step.name.as_str())?.block.span.as_ref(),
         None => config.resource(near)?.block.span.as_ref(),
     });
     let declaring =

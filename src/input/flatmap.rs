@@ -30,9 +30,7 @@ fn group(entries: Entries<'_>) -> BTreeMap<&str, Entries<'_>> {
 }
 
 fn object(entries: Entries, depth: usize) -> Value {
-    Value::Object(
-        group(entries).into_iter().map(|(name, inner)| (name.into(), nested(inner, depth + 1))).collect(),
-    )
+    Value::object(group(entries).into_iter().map(|(name, inner)| (name, nested(inner, depth + 1))))
 }
 
 fn nested(mut entries: Entries, depth: usize) -> Value {
@@ -50,7 +48,7 @@ fn nested(mut entries: Entries, depth: usize) -> Value {
     let counter = count.map(|(key, _)| key);
     if depth >= MAX_DEPTH || counter == Some("%") || (counter == Some("#") && !numbered) {
         // A map key is the whole rest, dots included. Before 0.7, maps were counted with `#` too.
-        return Value::Object(entries.into_iter().map(|(key, value)| (key.into(), value.clone())).collect());
+        return Value::object(entries.into_iter().map(|(key, value)| (key, value.clone())));
     }
     if !numbered {
         return object(entries, depth);

@@ -111,7 +111,7 @@ impl Workspace {
             let addresses = single.filter_map(|(name, _)| format!("{prefix}{name}").parse::<Address>().ok());
             // The outline leaves out a `for_each` that has no references, so any instance will do.
             let is_planned = |address: &Address| {
-                self.instances(&address.block()).iter().any(|at| self.change(at).is_some())
+                self.instances(address.block()).iter().any(|at| self.change(at).is_some())
             };
             unplanned.extend(addresses.filter(|address| address.is_managed() && !is_planned(address)));
         }

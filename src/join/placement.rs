@@ -26,13 +26,13 @@ fn declared(workspace: &Workspace, config: &Configuration) -> (usize, usize) {
 fn may_declare(config: &Configuration, address: &Address) -> bool {
     let mut module = &*config.root;
     for step in address.module() {
-        match module.calls.get(&step.name).map(|call| call.module.as_deref()) {
+        match module.calls.get(step.name.as_str()).map(|call| call.module.as_deref()) {
             Some(Some(child)) => module = child,
             Some(None) => return true,
             None => return module.incomplete,
         }
     }
-    module.incomplete || module.resources.contains_key(&address.local_name())
+    module.incomplete || module.resources.contains_key(address.local_name())
 }
 
 /// Gives each workspace the configuration that fits it best. Of equals, the first stands.
@@ -121,7 +121,10 @@ pub fn use_nearby(
         let named = workspace.changes().iter().chain(workspace.drift()).map(|change| &change.address);
         let surely_declares = |address: &Address| {
             config.resource(address).is_some()
-                || address.module().first().is_some_and(|step| config.root.calls.contains_key(&step.name))
+                || address
+                    .module()
+                    .first()
+                    .is_some_and(|step| config.root.calls.contains_key(step.name.as_str()))
         };
         if declared(workspace, &config).1 == 0 && named.clone().any(surely_declares) {
             workspace.sources = Some(Arc::clone(&config));

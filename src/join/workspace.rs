@@ -1,5 +1,7 @@
 //! Everything that the inputs show of one root module, with look-ups by address.
 
+use std::borrow::Borrow;
+use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
 use crate::model::config::{Configuration, Resource};
@@ -45,7 +47,29 @@ pub struct Index {
     objects: Vec<Map<Address, usize>>,
     /// The transcript, then the event.
     events: Map<Address, Vec<(usize, usize)>>,
-    instances: OnceLock<Map<String, Vec<Address>>>,
+    instances: OnceLock<Map<Block, Vec<Address>>>,
+}
+
+/// An address that stands for its block, and can be looked up by [`Address::block`].
+#[derive(Debug, Eq)]
+struct Block(Address);
+
+impl PartialEq for Block {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.block() == other.0.block()
+    }
+}
+
+impl Hash for Block {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.block().hash(state);
+    }
+}
+
+impl Borrow<str> for Block {
+    fn borrow(&self) -> &str {
+        self.0.block()
+    }
 }
 
 impl Workspace {
@@ -71,14 +95,15 @@ impl Workspace {
         self.index = index;
     }
 
-    fn by_block(&self) -> &Map<String, Vec<Address>> {
+    fn by_block(&self) -> &Map<Block, Vec<Address>> {
         let index = &self.index;
         index.instances.get_or_init(|| {
-            let mut by_block: Map<String, Vec<Address>> = Map::default();
+            let mut by_block: Map<Block, Vec<Address>> = Map::default();
+            by_block.reserve(index.changes.len());
             let planned = index.changes.keys().chain(index.data_sources.keys()).chain(index.left_out.keys());
             for address in planned.chain(index.objects.iter().flat_map(Map::keys)).chain(index.events.keys())
             {
-                by_block.entry(address.block()).or_default().push(address.clone());
+                by_block.entry(Block(address.clone())).or_default().push(address.clone());
             }
             for instances in by_block.values_mut() {
                 instances.sort();
@@ -262,8 +287,11 @@ impl Workspace {
 }
 
 fn positions<'a>(entries: impl Iterator<Item = (&'a Address, &'a Option<String>)>) -> Map<Address, usize> {
+    let mut positions = Map::default();
+    positions.reserve(entries.size_hint().0);
     let current = entries.enumerate().filter(|(_, (_, deposed))| deposed.is_none());
-    current.map(|(position, (address, _))| (address.clone(), position)).collect()
+    positions.extend(current.map(|(position, (address, _))| (address.clone(), position)));
+    positions
 }
 
 /// The first word of the type, which is how Terraform picks a provider unless told otherwise.

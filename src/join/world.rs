@@ -99,7 +99,7 @@ impl Workspace {
 
     /// The instances that a read can mean.
     pub fn instances_read<'w>(&'w self, read: &references::Read) -> impl Iterator<Item = &'w Address> {
-        let all = self.instances(&read.address.block());
+        let all = self.instances(read.address.block());
         let exact = all.binary_search(&read.address).ok().map(|position| &all[position..=position]);
         let allows = |wanted: Option<&Key>, key: Option<&Key>| wanted.is_none() || wanted == key;
         exact.unwrap_or(all).iter().filter(move |instance| {
@@ -170,7 +170,7 @@ impl World for Workspace {
     }
 
     fn instances_of(&self, block: &Address) -> Vec<&Address> {
-        let all = self.instances(&block.block());
+        let all = self.instances(block.block());
         let from = all.partition_point(|it| it.module() < block.module());
         all[from..]
             .iter()

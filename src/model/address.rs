@@ -3,8 +3,11 @@
 use std::cmp::Ordering;
 use std::fmt::{self, Write};
 use std::hash::{BuildHasher, Hash, Hasher};
+use std::ops::Range;
 use std::str::FromStr;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+
+use super::Name;
 
 /// An instance key. `[0]` and `["0"]` are different instances.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -23,19 +26,25 @@ pub enum Mode {
 /// One `module.NAME[KEY]` of an address.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ModuleStep {
-    pub name: String,
+    pub name: Name,
     pub key: Option<Key>,
 }
+
+/// Room for most addresses, so that their text is allocated once.
+const USUAL_LENGTH: usize = 80;
 
 struct Parts {
     /// Of everything but the spelling. Addresses are looked up far more often than they are made.
     hash: u64,
     module: Vec<ModuleStep>,
     mode: Mode,
-    type_name: String,
-    name: String,
     key: Option<Key>,
     text: String,
+    /// Where `TYPE` and `NAME` stand in the text.
+    type_name: Range<usize>,
+    name: Range<usize>,
+    /// Made only where a module has a key. Otherwise the text starts with it.
+    block: OnceLock<Box<str>>,
 }
 
 /// The address of a resource instance. Cloning is cheap.
@@ -58,31 +67,27 @@ impl Mode {
 
 impl Address {
     pub fn new(module: Vec<ModuleStep>, mode: Mode, type_name: &str, name: &str, key: Option<Key>) -> Self {
-        let mut text = module_prefix(&module);
+        let mut text = String::with_capacity(USUAL_LENGTH);
+        push_modules(&mut text, &module);
         text.extend([mode.prefix(), type_name, ".", name]);
+        let name_end = text.len();
         push_key(&mut text, key.as_ref());
-        Self::spelled(text, module, mode, type_name, name, key)
+        Self::spelled(text, name_end, module, mode, [type_name, name], key)
     }
 
     fn spelled(
         text: String,
+        name_end: usize,
         mut module: Vec<ModuleStep>,
         mode: Mode,
-        type_name: &str,
-        name: &str,
+        [type_name, name]: [&str; 2],
         key: Option<Key>,
     ) -> Self {
         module.shrink_to_fit();
         let hash = foldhash::fast::FixedState::default().hash_one((&module, mode, type_name, name, &key));
-        Self(Arc::new(Parts {
-            hash,
-            module,
-            mode,
-            type_name: type_name.into(),
-            name: name.into(),
-            key,
-            text,
-        }))
+        let dot = name_end - name.len() - 1;
+        let (type_name, name) = (dot - type_name.len()..dot, dot + 1..name_end);
+        Self(Arc::new(Parts { hash, module, mode, key, text, type_name, name, block: OnceLock::new() }))
     }
 
     /// Reads the address at the start of `text`, and returns what follows it.
@@ -96,9 +101,10 @@ impl Address {
         };
         let (mode, type_name, name, rest) =
             [Mode::Data, Mode::Ephemeral, Mode::Managed].into_iter().find_map(with_mode)?;
+        let name_end = text.len() - rest.len();
         let (key, rest) = optional_key(rest);
         let text = text[..text.len() - rest.len()].to_owned();
-        Some((Self::spelled(text, module, mode, type_name, name, key), rest))
+        Some((Self::spelled(text, name_end, module, mode, [type_name, name], key), rest))
     }
 
     pub fn as_str(&self) -> &str {
@@ -123,11 +129,11 @@ impl Address {
     }
 
     pub fn type_name(&self) -> &str {
-        &self.0.type_name
+        &self.0.text[self.0.type_name.clone()]
     }
 
     pub fn name(&self) -> &str {
-        &self.0.name
+        &self.0.text[self.0.name.clone()]
     }
 
     pub fn key(&self) -> Option<&Key> {
@@ -139,28 +145,33 @@ impl Address {
     }
 
     /// The name of the block within its module: `[data.]TYPE.NAME`.
-    pub fn local_name(&self) -> String {
-        [self.mode().prefix(), self.type_name(), ".", self.name()].concat()
+    pub fn local_name(&self) -> &str {
+        &self.0.text[self.0.type_name.start - self.mode().prefix().len()..self.0.name.end]
     }
 
     /// The address with no instance key at any level. It names a block of the configuration.
-    pub fn block(&self) -> String {
-        let mut text = String::with_capacity(self.as_str().len());
-        self.module().iter().for_each(|step| text.extend(["module.", &step.name, "."]));
-        text.extend([self.mode().prefix(), self.type_name(), ".", self.name()]);
-        text
+    pub fn block(&self) -> &str {
+        if self.module().iter().all(|step| step.key.is_none()) {
+            return &self.0.text[..self.0.name.end];
+        }
+        let steps = self.module().iter().flat_map(|step| ["module.", &step.name, "."]);
+        self.0.block.get_or_init(|| steps.chain([self.local_name()]).collect())
     }
 }
 
 /// `module.a["x"].module.b.` with its last dot, or nothing for the root module.
 pub fn module_prefix(module: &[ModuleStep]) -> String {
     let mut text = String::new();
+    push_modules(&mut text, module);
+    text
+}
+
+fn push_modules(text: &mut String, module: &[ModuleStep]) {
     for step in module {
         text.extend(["module.", &step.name]);
-        push_key(&mut text, step.key.as_ref());
+        push_key(text, step.key.as_ref());
         text.push('.');
     }
-    text
 }
 
 fn push_key(text: &mut String, key: Option<&Key>) {
@@ -331,7 +342,9 @@ impl PartialOrd for Address {
 
 impl PartialEq for Address {
     fn eq(&self, other: &Self) -> bool {
-        self.0.hash == other.0.hash && (self.0.text == other.0.text || self.identity() == other.identity())
+        Arc::ptr_eq(&self.0, &other.0)
+            || (self.0.hash == other.0.hash
+                && (self.0.text == other.0.text || self.identity() == other.identity()))
     }
 }
 

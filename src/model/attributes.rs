@@ -171,7 +171,7 @@ fn mark_unknown(value: &mut Value, mask: Value) {
             for (name, mark) in marks {
                 match members.get_mut(&name) {
                     Some(member) => mark_unknown(member, mark),
-                    None if mark == Value::Bool(true) => drop(members.insert(name, Value::Unknown)),
+                    None if mark == Value::Bool(true) => members.insert(&name, Value::Unknown),
                     None => {}
                 }
             }

@@ -275,17 +275,18 @@ impl Configuration {
         self.lacks_variable_file || self.modules().iter().any(|(_, module)| module.incomplete)
     }
     pub fn module(&self, path: &[ModuleStep]) -> Option<&Module> {
-        path.iter().try_fold(&*self.root, |module, step| module.calls.get(&step.name)?.module.as_deref())
+        path.iter()
+            .try_fold(&*self.root, |module, step| module.calls.get(step.name.as_str())?.module.as_deref())
     }
 
     /// The call that the last step of `path` names.
     pub fn call(&self, path: &[ModuleStep]) -> Option<&ModuleCall> {
         let (last, parent) = path.split_last()?;
-        self.module(parent)?.calls.get(&last.name)
+        self.module(parent)?.calls.get(last.name.as_str())
     }
 
     pub fn resource(&self, address: &Address) -> Option<&Resource> {
-        self.module(address.module())?.resources.get(&address.local_name())
+        self.module(address.module())?.resources.get(address.local_name())
     }
 
     /// The header of a resource, or where that is in an installed module, of the nearest call that the user wrote.
@@ -304,7 +305,7 @@ impl Configuration {
         let mut next = 0;
         while let Some((path, module)) = found.get(next).cloned() {
             for (name, call) in &module.calls {
-                let step = ModuleStep { name: name.clone(), key: None };
+                let step = ModuleStep { name: name.into(), key: None };
                 found.extend(call.module.as_deref().map(|child| ([&path[..], &[step]].concat(), child)));
             }
             next += 1;

@@ -5,14 +5,15 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::str::FromStr;
 
+use super::Name;
 use super::address::{Key, bracketed_key, identifier, quote};
 
 /// One step of a path. Most inputs cannot tell an attribute from a map key, so `Attr` and `Key`
 /// differ only in how they are written, and compare equal.
 #[derive(Clone, Debug)]
 pub enum Step {
-    Attr(String),
-    Key(String),
+    Attr(Name),
+    Key(Name),
     Index(usize),
 }
 
@@ -25,14 +26,15 @@ pub struct BadPath;
 
 impl Step {
     pub fn name(&self) -> Option<&str> {
-        self.identity().err()
+        match self {
+            Step::Attr(name) | Step::Key(name) => Some(name),
+            Step::Index(_) => None,
+        }
     }
 
-    fn identity(&self) -> Result<usize, &str> {
-        match self {
-            Step::Attr(name) | Step::Key(name) => Err(name),
-            Step::Index(index) => Ok(*index),
-        }
+    /// What steps are compared by. Indexes come before names.
+    fn identity(&self) -> (Option<&str>, usize) {
+        (self.name(), if let Step::Index(index) = self { *index } else { 0 })
     }
 }
 
@@ -113,7 +115,7 @@ impl AttrPath {
             let dotted = if steps.is_empty() { Some(text) } else { text.strip_prefix('.') };
             let (step, rest) = match (bracketed_key(text), dotted.and_then(identifier)) {
                 (Some((Key::Index(index), rest)), _) => (Step::Index(usize::try_from(index).ok()?), rest),
-                (Some((Key::Name(name), rest)), _) => (Step::Key(name), rest),
+                (Some((Key::Name(name), rest)), _) => (Step::Key(name.into()), rest),
                 (None, Some((name, rest))) => (Step::Attr(name.into()), rest),
                 (None, None) => return (!steps.is_empty()).then_some((Self(steps), text)),
             };

@@ -33,7 +33,7 @@ impl AddressPattern {
 
 /// The address, its resource, and each module above it, with and without instance keys.
 pub fn spellings(address: &Address) -> Vec<String> {
-    let mut found = vec![address.to_string(), address.with_key(None).to_string(), address.block()];
+    let mut found = vec![address.to_string(), address.with_key(None).to_string(), address.block().into()];
     let mut keyed = String::new();
     let mut bare = String::new();
     for step in address.module() {

@@ -1,11 +1,11 @@
 //! Attribute values. They have no `Display`: the only way to printable text is through `redact`.
 
-use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use super::path::{AttrPath, Step};
+use super::{Members, Name};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Value {
@@ -18,7 +18,7 @@ pub enum Value {
     /// A list, tuple, set or run of nested blocks. Only a schema tells them apart.
     List(Vec<Value>),
     /// An object or a map.
-    Object(BTreeMap<String, Value>),
+    Object(Members),
     /// Known only after apply.
     Unknown,
     /// There is a value, but the source does not show it: `(sensitive value)`, an elided element.
@@ -28,6 +28,10 @@ pub enum Value {
 impl Value {
     pub fn string(text: impl Into<String>) -> Self {
         Value::String(text.into())
+    }
+
+    pub fn object<N: Into<Name>>(members: impl IntoIterator<Item = (N, Value)>) -> Self {
+        Value::Object(members.into_iter().collect())
     }
 
     pub fn from_json(text: &str) -> serde_json::Result<Self> {
@@ -68,7 +72,7 @@ impl Value {
     /// The members of an object, and none for any other value.
     pub fn members(&self) -> impl Iterator<Item = (&str, &Value)> {
         let members = if let Value::Object(members) = self { Some(members) } else { None };
-        members.into_iter().flatten().map(|(name, value)| (name.as_str(), value))
+        members.into_iter().flat_map(Members::iter)
     }
 
     pub fn member(&self, name: &str) -> Option<&Value> {
@@ -142,7 +146,7 @@ impl Value {
                 }
             }
             Value::Object(members) => {
-                for (name, member) in members {
+                for (name, member) in members.iter() {
                     path.push_name(name);
                     member.walk(path, visit);
                     path.0.pop();
@@ -205,13 +209,13 @@ impl<'de> Visitor<'de> for ValueVisitor {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
         let mut members = Vec::new();
-        while let Some(name) = map.next_key::<String>()? {
+        while let Some(name) = map.next_key::<Name>()? {
             if name == EXACT_NUMBER {
                 return map.next_value().map(Value::Number);
             }
             members.push((name, map.next_value()?));
         }
-        Ok(Value::Object(members.into_iter().collect()))
+        Ok(Value::Object(members.into()))
     }
 }
 

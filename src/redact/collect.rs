@@ -302,7 +302,7 @@ impl Collector<'_> {
             });
         }
         if let Some(config) = self.workspace.sources.as_deref() {
-            marks.retain(|mark| self.traced.insert((address.block(), mark.clone())));
+            marks.retain(|mark| self.traced.insert((address.block().into(), mark.clone())));
             for mark in &marks {
                 let mut constants = Vec::new();
                 follow_path(config, address, mark, |found, _| constants.extend(constant_of(found)));

@@ -19,7 +19,9 @@ pub struct Masked(String);
 impl Masked {
     pub(super) fn new(text: Cow<str>) -> Self {
         let hidden = |c: char| is_unprintable(c) && c != '\n' && c != '\t';
-        if !text.contains(hidden) {
+        // With no early exit, the compiler tests many bytes at once.
+        let is_plain_ascii = text.bytes().fold(true, |is_so, byte| is_so & matches!(byte, b' '..=b'~'));
+        if is_plain_ascii || !text.contains(hidden) {
             return Self(text.into_owned());
         }
         let spelled = |c: char| if hidden(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };

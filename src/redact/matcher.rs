@@ -20,12 +20,19 @@ pub struct Matcher {
     /// Their lengths, by their first bytes. A report has little text to search, and with thousands
     /// of secrets this is far quicker to build than an automaton.
     lengths: Map<[u8; MIN_LENGTH], Vec<usize>>,
+    /// Whether any starts with these two bytes, which spares most look-ups.
+    openings: Vec<bool>,
     spared: Set<String>,
 }
 
 impl Matcher {
     pub fn new(secrets: &Set<String>) -> Self {
-        let mut matcher = Self { patterns: Map::default(), lengths: Map::default(), spared: Set::default() };
+        let mut matcher = Self {
+            patterns: Map::default(),
+            lengths: Map::default(),
+            openings: vec![false; 1 << 16],
+            spared: Set::default(),
+        };
         secrets.iter().for_each(|secret| matcher.add(secret));
         matcher
     }
@@ -34,6 +41,7 @@ impl Matcher {
         let plain = spellings(secret).into_iter().map(|pattern| (pattern, false));
         for (pattern, is_encoded) in plain.chain(base64_fragments(secret).map(|pattern| (pattern, true))) {
             let Some(start) = pattern.as_bytes().first_chunk() else { continue };
+            self.openings[opening(start)] = true;
             let lengths = self.lengths.entry(*start).or_default();
             if !lengths.contains(&pattern.len()) {
                 lengths.push(pattern.len());
@@ -52,7 +60,8 @@ impl Matcher {
     pub fn find(&self, text: &str) -> Vec<Range<usize>> {
         let in_base64 = |c: char| c.is_ascii_alphanumeric() || matches!(c, '+' | '/' | '-' | '_');
         let mut found: Vec<Range<usize>> = Vec::new();
-        for (start, window) in text.as_bytes().array_windows().enumerate() {
+        let windows = text.as_bytes().array_windows().enumerate();
+        for (start, window) in windows.filter(|(_, window)| self.openings[opening(window)]) {
             for range in self.lengths.get(window).into_iter().flatten().map(|length| start..start + length) {
                 let is_covered =
                     found.last().is_some_and(|last| last.end >= range.end && last.start <= start);
@@ -77,6 +86,10 @@ impl Matcher {
         found.retain(|range| !self.spared.contains(&text[widen(text, range.clone(), is_identifier_char)]));
         found
     }
+}
+
+fn opening([first, second, ..]: &[u8; MIN_LENGTH]) -> usize {
+    u16::from_le_bytes([*first, *second]).into()
 }
 
 fn widen(text: &str, range: Range<usize>, belongs: impl Fn(char) -> bool + Copy) -> Range<usize> {

@@ -75,7 +75,11 @@ pub fn report(args: &DriftArgs, setup: &Setup) -> Result<Report> {
         publisher: Publisher::new(&context, &redactor, &names),
         redactor: &redactor,
         inputs: &names,
-        taken: workspaces.iter().flat_map(Workspace::addresses).map(|address| address.block()).collect(),
+        taken: workspaces
+            .iter()
+            .flat_map(Workspace::addresses)
+            .map(|address| address.block().into())
+            .collect(),
     };
     for objects in census.unmanaged.chunk_by(|one, other| one.type_name == other.type_name) {
         let mut pattern = unmanaged_pattern(&objects[0].type_name, unseen.is_empty());

@@ -22,7 +22,7 @@ fn levels(address: &Address) -> impl Iterator<Item = Level<'_>> {
         block: format!("module.{}", step.name),
         key: step.key.as_ref(),
     });
-    calls.chain([Level { module, block: address.local_name(), key: address.key() }])
+    calls.chain([Level { module, block: address.local_name().into(), key: address.key() }])
 }
 
 impl Level<'_> {

@@ -173,12 +173,9 @@ impl Forecast<'_, '_> {
             }
             for (side, value) in [(&mut *before, merged.member(name)), (&mut *after, Some(default))] {
                 let (Value::Object(object), Some(value)) = (side, value) else { continue };
-                let own = object.entry(names.argument.into()).or_default();
+                let own = object.entry(names.argument);
                 *own = Value::Object(
-                    own.members()
-                        .chain([(name, value)])
-                        .map(|(name, value)| (name.into(), value.clone()))
-                        .collect(),
+                    own.members().chain([(name, value)]).map(|(name, value)| (name, value.clone())).collect(),
                 );
             }
         }

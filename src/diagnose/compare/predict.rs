@@ -146,7 +146,7 @@ fn compare(
         written.insert(name.to_owned(), value.partial());
     }
     let forecast = Forecast { context, address, resource, table: table.as_deref() };
-    let mut after = forecast.block(&AttrPath::default(), &Value::Object(written), stored);
+    let mut after = forecast.block(&AttrPath::default(), &Value::object(written), stored);
     let mut before = stored.clone();
     forecast.add_provider_defaults(evaluator, &mut before, &mut after);
     let change = Change {

@@ -97,12 +97,12 @@ pub fn pairs_where<'w>(
 
 /// Without the objects that stay and are alone in their block: those have nobody to hand values to.
 fn with_partners<'w>(changes: &[&'w Change], others: &[&'w Change]) -> Vec<&'w Change> {
-    let mut by_block: Map<String, Vec<&Change>> = Map::default();
+    let mut by_block: Map<&str, Vec<&Change>> = Map::default();
     others.iter().for_each(|other| by_block.entry(other.address.block()).or_default().push(other));
     let has_partner = |change: &&Change| {
         matches!(change.action, Action::Create | Action::Delete)
             || by_block
-                .get(&change.address.block())
+                .get(change.address.block())
                 .is_some_and(|all| all.iter().any(|other| !std::ptr::eq(*other, *change)))
     };
     changes.iter().copied().filter(has_partner).collect()
@@ -134,7 +134,7 @@ impl<'w> Side<'w> {
         let of_address = [
             format!("{module_keys}.{}{key}", address.name()),
             format!("{module_keys}.{key}"),
-            address.block(),
+            address.block().to_owned(),
             String::new(),
         ];
         let of_values = self

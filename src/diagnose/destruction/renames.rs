@@ -18,10 +18,10 @@ pub fn find(context: &Context) -> Map<Address, Finding> {
         let deletes = changes.iter().any(|change| change.action == Action::Delete);
         let creates = changes.iter().any(|change| change.action == Action::Create);
         // Values can shift only where a block has several instances that change.
-        let mut changing: Map<String, usize> = Map::default();
+        let mut changing: Map<&str, usize> = Map::default();
         changes.iter().for_each(|change| *changing.entry(change.address.block()).or_default() += 1);
         let may_shift = |change: &Change| {
-            changing[&change.address.block()] > 1
+            changing[change.address.block()] > 1
                 && !matches!(change.reason, Some(Reason::Tainted | Reason::Requested | Reason::Triggered))
         };
         let side = |wanted: &dyn Fn(&Change) -> bool| {

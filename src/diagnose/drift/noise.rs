@@ -297,7 +297,7 @@ fn is_blank(value: &Value) -> bool {
 pub fn differs_only_in_emptiness(before: &str, after: &str) -> bool {
     let (mut old, mut new) = (before.as_bytes(), after.as_bytes());
     loop {
-        let same = old.iter().zip(new).take_while(|(old, new)| old == new).count();
+        let same = common_start(old, new);
         if same == old.len() && same == new.len() {
             return true;
         }
@@ -309,6 +309,14 @@ pub fn differs_only_in_emptiness(before: &str, after: &str) -> bool {
             _ => return false,
         }
     }
+}
+
+/// How many bytes both start with.
+fn common_start(one: &[u8], other: &[u8]) -> usize {
+    const STRIDE: usize = 16;
+    let strides = one.as_chunks::<STRIDE>().0.iter().zip(other.as_chunks::<STRIDE>().0);
+    let same = STRIDE * strides.take_while(|(one, other)| one == other).count();
+    same + one[same..].iter().zip(&other[same..]).take_while(|(one, other)| one == other).count()
 }
 
 fn after_emptiness(json: &[u8]) -> Option<&[u8]> {

@@ -230,7 +230,7 @@ impl<'w> Search<'_, 'w> {
             return workspace.change(address).is_none();
         }
         let module = workspace.configuration().and_then(|config| match address.module().first() {
-            Some(call) if !config.root.calls.contains_key(&call.name) => Some(&*config.root),
+            Some(call) if !config.root.calls.contains_key(call.name.as_str()) => Some(&*config.root),
             _ => config.module(address.module()),
         });
         module.is_some_and(|module| !module.incomplete) && workspace.declaration(address).is_none()

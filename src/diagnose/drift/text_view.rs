@@ -1,6 +1,6 @@
 //! Cuts a stored object down to what plan text shows of it, so that the two can be compared.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use crate::compare::{DifferenceKind, differences};
 use crate::model::{AttrPath, Change, Value};
@@ -35,8 +35,7 @@ impl Cut<'_> {
                         [stored, shown, planned].map(|value| value.member(name).unwrap_or(&Value::Null));
                     (name.to_owned(), self.to(stored, shown, planned, &path.child(name)))
                 };
-                let members: BTreeMap<_, _> = names.into_iter().map(member).collect();
-                Value::Object(members)
+                Value::object(names.into_iter().map(member))
             }
             (Value::List(old), Value::List(new)) => self.elements(old, new, planned.elements(), path),
             (Value::List(_) | Value::Object(_), _) => shown.clone(),

@@ -114,7 +114,7 @@ impl<'w> Source<'w> {
             let is_instance =
                 address.key().is_some() || address.module().iter().any(|step| step.key.is_some());
             let is_alone = || {
-                let all = workspace.instances(&address.block());
+                let all = workspace.instances(address.block());
                 all.len() == 1
                     || (workspace.configuration().is_some() && workspace.declaration(address).is_none())
             };

@@ -77,7 +77,7 @@ pub fn find<'w>(contexts: &[Context<'w>], diagnoses: &mut [Diagnosis]) {
         let is_paste = |pair: &&Pair| {
             pair.proof.is_some() || (pair.old.address == pair.new.address && !pair.shared.is_empty())
         };
-        let block = |change: &Change| (home(change).0, change.address.block());
+        let block = |change: &Change| (home(change).0, change.address.block().to_owned());
         let mut moving: Map<_, usize> = Map::default();
         pairs.iter().filter(is_paste).for_each(|pair| *moving.entry(block(pair.old)).or_default() += 1);
         for pair in pairs.iter().filter(is_paste) {
@@ -90,7 +90,7 @@ pub fn find<'w>(contexts: &[Context<'w>], diagnoses: &mut [Diagnosis]) {
                 to: pair.new.address.clone(),
                 import_id: import_id(&contexts[from], pair.old),
                 is_proven,
-                leaves_others: contexts[from].workspace.instances(&pair.old.address.block()).len()
+                leaves_others: contexts[from].workspace.instances(pair.old.address.block()).len()
                     > moving[&block(pair.old)],
             };
             let names = [from, to].map(|at| contexts[at].workspace.title.as_str());

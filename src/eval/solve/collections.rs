@@ -189,5 +189,5 @@ fn element_for(reads: &[(String, AttrPath)], block: &Value) -> Option<Value> {
             _ => return None,
         };
     }
-    (!members.is_empty()).then_some(Value::Object(members))
+    (!members.is_empty()).then_some(Value::object(members))
 }

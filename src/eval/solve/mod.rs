@@ -128,7 +128,7 @@ impl Wish {
             }
             Wish::Member(name, value) => {
                 let members = now.members().chain([(name.as_str(), value)]);
-                Value::Object(members.map(|(name, value)| (name.into(), value.clone())).collect())
+                Value::object(members.map(|(name, value)| (name, value.clone())))
             }
         }
     }

@@ -41,7 +41,7 @@ fn lookup(context: &FixContext, hop: &Hop, users: &[&Need], otherwise: &str) -> 
         };
         (table.entry(key).or_insert(user.real()?.clone()) == user.real()?).then_some(())?;
     }
-    let table = Syntax::Native.value(&Value::Object(table));
+    let table = Syntax::Native.value(&Value::object(table));
     let is_one_entry = table.lines().count() == 3;
     let table =
         if is_one_entry { table.lines().map(str::trim).collect::<Vec<_>>().join(" ") } else { align(&table) };

@@ -276,7 +276,7 @@ impl<'t> Parser<'t> {
             return self.splat(start, current, each);
         };
         let constant = match &key.kind {
-            ExprKind::Literal(Value::String(name)) => Some(Step::Key(name.clone())),
+            ExprKind::Literal(Value::String(name)) => Some(Step::Key(name.into())),
             ExprKind::Literal(Value::Number(index)) => index.parse().ok().map(Step::Index),
             _ => None,
         };

@@ -177,10 +177,10 @@ fn block(name: String, expressions: Value) -> Block {
     for (name, json) in members {
         match json {
             Value::List(blocks) => {
-                body.blocks.extend(blocks.into_iter().map(|inner| block(name.clone(), inner)))
+                body.blocks.extend(blocks.into_iter().map(|inner| block(name.to_string(), inner)))
             }
             json if is_expression(&json) => body.arguments.push(argument(name, expression(json))),
-            single => body.blocks.push(block(name, single)),
+            single => body.blocks.push(block(name.into(), single)),
         }
     }
     Block { name, body, ..Block::default() }
@@ -195,7 +195,7 @@ fn is_expression(json: &Value) -> bool {
 fn expression(mut json: Value) -> ExprKind {
     // A template from a `.tf.json` file has both: its source text as a constant, and its references.
     if let Value::Object(members) = &mut json
-        && !members.contains_key("references")
+        && members.get("references").is_none()
         && let Some(constant) = members.remove("constant_value")
     {
         return ExprKind::Literal(constant);

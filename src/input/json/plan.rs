@@ -1,6 +1,5 @@
 //! Reads `terraform show -json PLANFILE`.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
@@ -10,7 +9,7 @@ use serde_json::value::RawValue;
 use super::JsonError;
 use super::outline::OutlineJson;
 use super::shown_state::{ShownState, mode};
-use super::source::Source;
+use super::source::{AddressJson, Source, Text};
 use crate::model::address::module_steps;
 use crate::model::plan::{Importing, PlanForm, Reason};
 use crate::model::state::{Output, provider_source};
@@ -51,27 +50,23 @@ struct Variable {
 struct ResourceChange<'j> {
     /// Terraform 0.15.4 to 1.0.0 leave it out of drift, and give only its parts.
     #[serde(borrow)]
-    address: Option<&'j RawValue>,
-    module_address: Option<Name<'j>>,
-    mode: Option<Name<'j>>,
+    address: Option<AddressJson<'j>>,
+    module_address: Option<Text<'j>>,
+    mode: Option<Text<'j>>,
     #[serde(rename = "type")]
-    type_name: Option<Name<'j>>,
-    name: Option<Name<'j>>,
-    previous_address: Option<&'j RawValue>,
+    type_name: Option<Text<'j>>,
+    name: Option<Text<'j>>,
+    previous_address: Option<AddressJson<'j>>,
     deposed: Option<String>,
-    provider_name: Option<Name<'j>>,
-    action_reason: Option<Name<'j>>,
+    provider_name: Option<Text<'j>>,
+    action_reason: Option<Text<'j>>,
     change: ChangeJson<'j>,
 }
-
-/// A string that is borrowed from the buffer unless it has escapes.
-#[derive(Deserialize)]
-struct Name<'j>(#[serde(borrow)] Cow<'j, str>);
 
 #[derive(Deserialize)]
 struct ChangeJson<'j> {
     #[serde(borrow)]
-    actions: Vec<Name<'j>>,
+    actions: Vec<Text<'j>>,
     before: Option<&'j RawValue>,
     after: Option<&'j RawValue>,
     after_unknown: Option<&'j RawValue>,
@@ -96,7 +91,7 @@ struct Deferred<'j> {
 #[derive(Deserialize)]
 struct DeferredChange<'j> {
     #[serde(borrow)]
-    address: Name<'j>,
+    address: Text<'j>,
 }
 
 #[derive(Deserialize)]
@@ -175,14 +170,27 @@ impl PlanJson<'_> {
             count => Some(format!("{count} of its changes have an action that this tfsleuth does not know")),
         };
         let (drifted, own_source) = (self.resource_drift.unwrap_or_default(), source.for_another_thread());
-        let (changes, (drift, outline)) = both(
-            listed.len() > MANY_OBJECTS,
-            || changes_of(&listed, source),
+        let is_large = listed.len() > MANY_OBJECTS;
+        // An object with an entry that is spelled alike needs no second look, unless the plan is old or failed.
+        let unlisted = |prior: &ShownState| {
+            let entries = listed.iter().filter(|_| self.errored == Some(false));
+            let mut spellings = Set::default();
+            spellings.reserve(listed.len());
+            spellings
+                .extend(entries.filter_map(|entry| {
+                    Some((entry.address.as_ref()?.json.get(), entry.deposed.as_deref()))
+                }));
+            prior.managed_without(&own_source(), &spellings)
+        };
+        let ((changes, drift), (outline, unlisted)) = both(
+            is_large,
+            || both(is_large, || changes_of(&listed, source), || changes_of(&drifted, &own_source())),
             || {
                 let outline = self.configuration.as_ref().map(|outline| outline.read(own_source().input));
-                (changes_of(&drifted, &own_source()), outline.transpose())
+                (outline.transpose(), self.prior_state.as_ref().map(unlisted).transpose())
             },
         );
+        let unlisted = unlisted?.unwrap_or_default();
         let mut plan = Plan {
             input: source.input,
             form: PlanForm::Json,
@@ -216,14 +224,9 @@ impl PlanJson<'_> {
                 && !lacks_its_changes
                 && prior.has_managed();
             if plan.refresh_only {
-                plan.refreshed = prior.objects(source, |mode| mode == Mode::Managed)?;
+                plan.refreshed = unlisted;
             } else {
-                // An object with an entry that is spelled alike needs no second look, unless the plan is old or failed.
-                let entries = listed.iter().filter(|_| plan.errored == Some(false));
-                let entries: Set<_> = entries
-                    .filter_map(|entry| Some((entry.address?.get(), entry.deposed.as_deref())))
-                    .collect();
-                add_prior_objects(&mut plan, prior.managed_without(source, &entries)?);
+                add_prior_objects(&mut plan, unlisted);
             }
         }
         // Where every object is gone, a normal plan would create again those that are declared.
@@ -287,7 +290,11 @@ impl ResourceChange<'_> {
             create_before_destroy: action == Action::Replace
                 && self.change.actions.first().is_some_and(|first| first.0 == "create"),
             reason: self.action_reason.as_ref().and_then(|name| Reason::from_name(&name.0)),
-            previous_address: self.previous_address.map(|address| source.address(address)).transpose()?,
+            previous_address: self
+                .previous_address
+                .as_ref()
+                .map(|address| source.address(address))
+                .transpose()?,
             importing: self.change.importing.as_ref().map(|importing| Importing { id: importing.id.clone() }),
             before,
             after,
@@ -295,16 +302,16 @@ impl ResourceChange<'_> {
             ..Change::new(
                 self.address(source)?,
                 action,
-                self.address.map_or(source.input.whole(), |raw| source.place(raw)),
+                self.address.as_ref().map_or(source.input.whole(), |written| source.place(written.json)),
             )
         })
     }
 
     fn address(&self, source: &Source) -> Result<Address, JsonError> {
-        fn text<'n>(name: &'n Option<Name>) -> &'n str {
+        fn text<'n>(name: &'n Option<Text>) -> &'n str {
             name.as_ref().map_or("", |name| &name.0)
         }
-        match self.address {
+        match &self.address {
             Some(written) => source.address(written),
             None => {
                 let module = module_steps(text(&self.module_address)).0;

@@ -147,7 +147,7 @@ impl Instance<'_> {
 impl FlatModule<'_> {
     fn read(self, source: &Source, state: &mut State) -> Result<(), JsonError> {
         let steps: Vec<_> =
-            self.path.into_iter().skip(1).map(|name| ModuleStep { name, key: None }).collect();
+            self.path.into_iter().skip(1).map(|name| ModuleStep { name: name.into(), key: None }).collect();
         for (name, output) in self.outputs.into_iter().flatten().filter(|_| steps.is_empty()) {
             let sensitive = output.member("sensitive") == Some(&Value::Bool(true));
             let value = output.member("value").unwrap_or(&output).clone();
@@ -204,9 +204,9 @@ fn without_type_wrappers(mut attributes: Value) -> Value {
             )
     };
     if let Value::Object(members) = &mut attributes {
-        for member in members.values_mut() {
+        for (_, member) in members.iter_mut() {
             if let Value::Object(wrapper) = member
-                && wrapper.len() == 2
+                && wrapper.names().count() == 2
                 && wrapper.get("type").is_some_and(is_type)
                 && let Some(value) = wrapper.remove("value")
             {

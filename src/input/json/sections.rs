@@ -9,16 +9,19 @@ use serde::de::{Deserialize, DeserializeSeed, Error as _, IgnoredAny, MapAccess}
 use serde_json::Error;
 
 use super::plan::PlanJson;
-use crate::support::parallel::both;
+use crate::support::parallel::{cores, each};
 
-const LARGE: usize = 1 << 20;
+pub const LARGE: usize = 1 << 20;
 
 pub fn parse(text: &str) -> Option<PlanJson<'_>> {
     let members = text.trim().strip_prefix('{')?.strip_suffix('}').filter(|_| text.len() >= LARGE)?;
     let (first, rest) = split_before(members, r#","resource_changes":"#)?;
-    let (second, third) = split_before(rest, r#","prior_state":"#).unwrap_or((rest, ""));
-    let (second, (first, third)) = both(true, || part(second), || both(true, || part(first), || part(third)));
-    first?.joined(second?)?.joined(third?)
+    let (changes, last) = split_before(rest, r#","prior_state":"#).unwrap_or((rest, ""));
+    let (first, drift) = split_before(first, r#","resource_drift":"#).unwrap_or((first, ""));
+    // The slowest comes first, so that the threads end at about the same time.
+    let mut parts = each(&[changes, last, drift, first], cores(), |members| part(members)).into_iter();
+    let changes = parts.next()??;
+    parts.try_fold(changes, |joined, part| joined.joined(part?))
 }
 
 fn split_before<'j>(members: &'j str, marker: &str) -> Option<(&'j str, &'j str)> {

@@ -131,7 +131,7 @@ impl<'j> ShownState<'j> {
 impl ResourceJson<'_> {
     fn read(&self, source: &Source, module: &ModuleJson) -> Result<Object, JsonError> {
         // Terraform 0.12 leaves the module and the key out of `address`.
-        let written = source.address(self.address)?;
+        let written = source.address(&self.address.into())?;
         let steps = match (written.module(), &module.address) {
             ([], Some(module)) => module_steps(module).0,
             (steps, _) => steps.to_vec(),

@@ -1,8 +1,10 @@
 //! The buffer that a JSON document lies in: ranges into it, line numbers and the nesting limit.
 
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::sync::Arc;
 
+use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use super::JsonError;
@@ -19,6 +21,29 @@ pub struct Source<'b> {
     /// An offset and its line. Parts are asked for in order, so counting goes on from the last.
     counted: Cell<(usize, usize)>,
 }
+
+/// An address, parsed as soon as it is met: by the time of a second pass, its text has left the processor's cache.
+pub struct AddressJson<'j> {
+    pub json: &'j RawValue,
+    parsed: Option<Address>,
+}
+
+impl<'j> From<&'j RawValue> for AddressJson<'j> {
+    fn from(json: &'j RawValue) -> Self {
+        let text = serde_json::from_str::<Text>(json.get());
+        Self { json, parsed: text.ok().and_then(|text| text.0.parse().ok()) }
+    }
+}
+
+impl<'de: 'j, 'j> Deserialize<'de> for AddressJson<'j> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        <&RawValue>::deserialize(deserializer).map(Self::from)
+    }
+}
+
+/// A string that is borrowed from the buffer unless it has escapes.
+#[derive(Deserialize)]
+pub struct Text<'j>(#[serde(borrow)] pub Cow<'j, str>);
 
 impl<'b> Source<'b> {
     pub fn new(input: InputId, buffer: &'b Arc<String>) -> Self {
@@ -56,9 +81,11 @@ impl<'b> Source<'b> {
         Ok(Some(RawJson::within(self.buffer, part.get())))
     }
 
-    pub fn address(&self, part: &RawValue) -> Result<Address, JsonError> {
-        let text = serde_json::from_str::<String>(part.get()).unwrap_or_default();
-        text.parse().map_err(|_| self.refuse(part, "an `address` is not a resource address"))
+    pub fn address(&self, written: &AddressJson) -> Result<Address, JsonError> {
+        written
+            .parsed
+            .clone()
+            .ok_or_else(|| self.refuse(written.json, "an `address` is not a resource address"))
     }
 
     pub fn refuse(&self, part: &RawValue, fault: &str) -> JsonError {
@@ -71,7 +98,9 @@ impl<'b> Source<'b> {
 }
 
 fn nests_too_deep(json: &str) -> bool {
-    if memchr::memchr2_iter(b'[', b'{', json.as_bytes()).nth(MAX_NESTING).is_none() {
+    // Counted in bytes, a chunk at a time, the compiler does this many at once.
+    let openings = |chunk: &[u8]| chunk.iter().map(|byte| u8::from(matches!(byte, b'[' | b'{'))).sum::<u8>();
+    if json.as_bytes().chunks(128).map(|chunk| usize::from(openings(chunk))).sum::<usize>() <= MAX_NESTING {
         return false;
     }
     let (mut depth, mut in_string) = (0_usize, false);

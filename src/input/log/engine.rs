@@ -210,7 +210,7 @@ impl Engine {
         let events = &mut log.transcript.events;
         for Run { started, stamp, finished } in self.runs.into_values() {
             let address = &started.address;
-            let wait = || self.waits.get(address.as_str()).or_else(|| self.waits.get(&address.block()));
+            let wait = || self.waits.get(address.as_str()).or_else(|| self.waits.get(address.block()));
             let later = match finished {
                 // A vertex's visit is complete when it has failed, too.
                 Some(_) if self.errors.names(address) => None,

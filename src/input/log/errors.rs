@@ -27,7 +27,7 @@ impl Errors {
         let message = message.trim();
         self.in_command = true;
         let is_parent = text.contains(" (expand)\" error: ") || address.is_none();
-        let block = address.as_ref().map(Address::block).unwrap_or_default();
+        let block = address.as_ref().map(Address::block).unwrap_or_default().to_owned();
         let own = address.as_ref().map(Address::to_string).unwrap_or_default();
         if self.size > BUDGET
             || self.seen.contains(&(if is_parent { &block } else { &own }.clone(), message.into()))

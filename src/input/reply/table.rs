@@ -1,7 +1,5 @@
 //! The table of fields and values that clients such as `pvesh` and `openstack` print by default.
 
-use std::collections::BTreeMap;
-
 use crate::model::Value;
 
 pub const BARS: [char; 2] = ['|', '│'];
@@ -27,9 +25,7 @@ pub fn read(text: &str) -> Option<Value> {
     }
     // Python clients print a missing value as `None`.
     let value = |text: String| if text == "None" { Value::Null } else { Value::String(text) };
-    let members: BTreeMap<_, _> =
-        members.into_iter().map(|(name, text)| (name.into(), value(text))).collect();
-    Some(Value::Object(members))
+    Some(Value::object(members.into_iter().map(|(name, text)| (name, value(text)))))
 }
 
 fn cells(line: &str) -> Option<(&str, &str)> {

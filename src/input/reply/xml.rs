@@ -34,7 +34,7 @@ pub fn read(text: &str) -> Result<Value, String> {
     })?;
     let root = document.root_element();
     let value = element(root, 0).ok_or(format!("the XML is nested more than {MAX_DEPTH} levels deep"))?;
-    Ok(Value::Object([(root.tag_name().name().to_owned(), value)].into()))
+    Ok(Value::object([(root.tag_name().name(), value)]))
 }
 
 fn element(node: Node, depth: usize) -> Option<Value> {

@@ -260,7 +260,7 @@ impl Run {
         if let (Operation::Read, Progress::Finished, CommandKind::Plan, Some(id)) =
             (operation, progress, phase, &id)
         {
-            let attributes = Value::Object([("id".to_owned(), Value::string(id))].into());
+            let attributes = Value::object([("id", Value::string(id))]);
             self.reads.push(Object::new(address.clone(), attributes.into(), place));
         }
         let key = (address.clone(), operation);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::syntax::{Bracket, Item, Mark, Name, Node, Term};
-use crate::model::{AttrPath, Set, Value};
+use crate::model::{AttrPath, Members, Set, Value};
 
 /// Hidden elements get a stand-in each, so that the others keep their indexes. A longer run gets one.
 const MAX_STAND_INS: usize = 64;
@@ -83,7 +83,7 @@ impl Sides {
                 }
             }
         }
-        (Value::Object(before), Value::Object(after))
+        (Value::object(before), Value::object(after))
     }
 
     fn list(&mut self, items: Vec<Item>, path: &AttrPath) -> (Value, Value) {
@@ -201,9 +201,9 @@ impl Sides {
 
 fn add_block(side: &mut BTreeMap<String, Value>, name: &str, label: Option<&str>, block: Option<Value>) {
     let Some(block) = block else { return };
-    let empty = if label.is_some() { Value::Object(BTreeMap::new()) } else { Value::List(Vec::new()) };
+    let empty = if label.is_some() { Value::Object(Members::default()) } else { Value::List(Vec::new()) };
     match (side.entry(name.to_owned()).or_insert(empty), label) {
-        (Value::Object(blocks), Some(label)) => drop(blocks.insert(label.to_owned(), block)),
+        (Value::Object(blocks), Some(label)) => blocks.insert(label, block),
         (run, _) if block == Value::Unknown => *run = block,
         (Value::List(blocks), None) => blocks.push(block),
         _ => {}
@@ -219,9 +219,7 @@ fn to_json(value: &Value) -> serde_json::Value {
         Value::List(elements) => {
             elements.iter().filter(|element| **element != Value::Withheld).map(to_json).collect()
         }
-        Value::Object(members) => {
-            members.iter().map(|(name, member)| (name.as_str(), to_json(member))).collect()
-        }
+        Value::Object(members) => members.iter().map(|(name, member)| (name, to_json(member))).collect(),
         Value::Null | Value::Unknown | Value::Withheld => serde_json::Value::Null,
     }
 }

@@ -65,15 +65,15 @@ fn key() -> impl Strategy<Value = Option<Key>> {
 }
 
 fn address(modes: &'static [Mode]) -> impl Strategy<Value = Address> {
-    let module = vec((NAME, key()).prop_map(|(name, key)| ModuleStep { name, key }), 0..3);
+    let module = vec((NAME, key()).prop_map(|(name, key)| ModuleStep { name: name.into(), key }), 0..3);
     (module, select(modes), "[a-z]{1,4}_[a-z]{1,4}", NAME, key())
         .prop_map(|(module, mode, type_name, name, key)| Address::new(module, mode, &type_name, &name, key))
 }
 
 fn step() -> impl Strategy<Value = Step> {
     prop_oneof![
-        NAME.prop_map(Step::Attr),
-        AWKWARD_TEXT.prop_map(Step::Key),
+        NAME.prop_map(|name| Step::Attr(name.into())),
+        AWKWARD_TEXT.prop_map(|name| Step::Key(name.into())),
         any::<usize>().prop_map(Step::Index)
     ]
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::select::{Found, select, spread};
 use super::values::{number, pairs_as_map, same, text, texts, typed_like};
 use crate::knowledge::api::{ApiMapping, Blocks, Conversion, Field, Unit};
-use crate::model::{AttrPath, Step, Value};
+use crate::model::{AttrPath, Members, Step, Value};
 
 #[derive(Clone, Copy)]
 pub struct Projection<'a> {
@@ -29,7 +29,7 @@ impl Projection<'_> {
     }
 
     fn attributes(self, fields: &BTreeMap<String, Field>, from: Found) -> Value {
-        let mut result = Value::Object(BTreeMap::new());
+        let mut result = Value::Object(Members::default());
         for (path, field) in fields {
             if let (Ok(path), Some(value)) = (path.parse::<AttrPath>(), self.field(field, from)) {
                 put(&mut result, path.steps(), value);
@@ -139,7 +139,7 @@ pub fn put(target: &mut Value, steps: &[Step], value: Value) {
     let Some((step, rest)) = steps.split_first() else { return *target = value };
     if target.is_null() {
         *target =
-            if step.name().is_some() { Value::Object(BTreeMap::new()) } else { Value::List(Vec::new()) };
+            if step.name().is_some() { Value::Object(Members::default()) } else { Value::List(Vec::new()) };
     }
     match (target, step) {
         (Value::List(elements), Step::Index(index)) => {
@@ -151,7 +151,7 @@ pub fn put(target: &mut Value, steps: &[Step], value: Value) {
             }
         }
         (Value::Object(members), Step::Attr(name) | Step::Key(name)) => {
-            put(members.entry(name.clone()).or_default(), rest, value);
+            put(members.entry(name), rest, value);
         }
         _ => {}
     }
@@ -165,7 +165,7 @@ pub fn retype(value: &mut Value, model: &Value) {
             elements.iter_mut().for_each(|element| retype(element, model));
         }
         Value::Object(members) => {
-            for (name, member) in members {
+            for (name, member) in members.iter_mut() {
                 retype(member, model.member(name).unwrap_or(&Value::Null));
             }
         }

@@ -23,7 +23,7 @@ pub struct Pending<'w> {
     /// Created or replaced, by each ending of their type: `subnet`, `resource_group`.
     by_noun: Map<&'w str, Vec<&'w Change>>,
     made: Vec<&'w Change>,
-    blocks_made: Set<String>,
+    blocks_made: Set<&'w str>,
     /// Replaced for a value of their own, and listed by the plan as feeding another change.
     feeding: Vec<&'w Change>,
 }
