@@ -5,6 +5,7 @@ use std::io::{self, Cursor, Read};
 
 use anyhow::bail;
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
 /// Enough to tell a format or an encoding by.
@@ -50,8 +51,7 @@ pub fn open<'a>(source: impl Read + 'a) -> anyhow::Result<Decoded<'a>> {
     }
     refuse_other_formats(&decoded.start)?;
     if let Some(encoding) = utf16(&decoded.start) {
-        let decoder = Some(encoding.new_decoder_with_bom_removal());
-        let reader = Utf16 { source: decoded.whole(), decoder, ready: Cursor::default() };
+        let reader = DecodeReaderBytesBuilder::new().encoding(Some(encoding)).build(decoded.whole());
         decoded = Decoded::sample(Box::new(reader))?;
     }
     while decoded.start.starts_with(b"\xef\xbb\xbf") {
@@ -114,32 +114,5 @@ impl<R: Read> Read for Gzip<R> {
             }
             _ => error,
         })
-    }
-}
-
-struct Utf16<R> {
-    source: R,
-    /// `None` once the source has ended.
-    decoder: Option<encoding_rs::Decoder>,
-    ready: Cursor<String>,
-}
-
-impl<R: Read> Read for Utf16<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        loop {
-            let count = self.ready.read(buffer)?;
-            let Some(decoder) = self.decoder.as_mut().filter(|_| count == 0 && !buffer.is_empty()) else {
-                return Ok(count);
-            };
-            let mut units = [0; 16 * 1024];
-            let length = self.source.read(&mut units)?;
-            // Two bytes of UTF-16 make at most three of UTF-8, so all of them fit.
-            let mut text = String::with_capacity(2 * length + 16);
-            let _ = decoder.decode_to_string(&units[..length], &mut text, length == 0);
-            self.ready = Cursor::new(text);
-            if length == 0 {
-                self.decoder = None;
-            }
-        }
     }
 }
