@@ -102,6 +102,9 @@ pub struct Fact {
     pub unless: BTreeMap<String, String>,
     /// For `inline-members`: the resource that declares one member by itself.
     pub declared_by: Option<Declarer>,
+    /// For `filled-by-sibling`: by path, the resource type that sets that block and spells its values another way.
+    #[serde(default)]
+    pub set_by: BTreeMap<String, String>,
     /// The reason, as a clause that starts in lower case and has no full stop.
     pub why: Option<String>,
     /// What the user should do, in the same form.

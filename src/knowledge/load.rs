@@ -146,6 +146,7 @@ fn check_conditions(fact: &Fact) -> anyhow::Result<()> {
         ("only_if", !fact.only_if.is_empty(), is_change),
         ("unless", !fact.unless.is_empty(), is_change || fact.kind == FactKind::FinalSnapshot),
         ("declared_by", fact.declared_by.is_some(), is_inline),
+        ("set_by", !fact.set_by.is_empty(), fact.kind == FactKind::FilledBySibling),
     ] {
         ensure!(!is_given || applies, "`{key}` does not apply to a fact of this kind");
     }
@@ -153,6 +154,10 @@ fn check_conditions(fact: &Fact) -> anyhow::Result<()> {
     ensure!(
         fact.parts.is_none_or(|parts| parts > 0 && fact.when() == When::MajorVersion),
         "`parts` must be 1 or more, and needs `when = \"major-version\"`"
+    );
+    ensure!(
+        fact.set_by.keys().all(|path| fact.paths.contains(path)),
+        "each key of `set_by` must be among `paths`"
     );
     let Some(declarer) = &fact.declared_by else {
         ensure!(!is_inline, "an inline-members needs `declared_by`, the type that declares one member");

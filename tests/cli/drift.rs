@@ -185,6 +185,19 @@ fn a_rule_is_noise_only_where_a_sibling_declares_it() {
 }
 
 #[test]
+fn a_block_in_another_spelling_is_noise_only_beside_the_type_that_sets_it() {
+    let judged = |sibling: &str| {
+        let before = json!({"id": "logs", "versioning": [{"enabled": false}]});
+        let after = json!({"id": "logs", "versioning": [{"enabled": true}]});
+        let own =
+            json!({"id": "logs", "bucket": "logs", "versioning_configuration": [{"status": "Enabled"}]});
+        sorted_out(&drifted("aws_s3_bucket.b", before, after, &[(sibling, own)])).0.len()
+    };
+    assert_eq!(judged("aws_s3_bucket_versioning.b"), 0);
+    assert_eq!(judged("aws_s3_bucket_logging.b"), 1);
+}
+
+#[test]
 fn siblings_are_found_without_a_pack_and_in_a_refresh_only_plan() {
     let (before, after) =
         (json!({"id": "p-1", "members": []}), json!({"id": "p-1", "members": ["10.1.2.3:80"]}));

@@ -204,11 +204,11 @@ impl Sifter<'_, '_> {
         let fact = |path| self.context.fact(address, FactKind::FilledBySibling, path);
         let held: Vec<bool> = (real.iter())
             .map(|difference| {
-                let is_known = fact(&difference.path).is_some();
+                let known = fact(&difference.path);
                 // What a sibling adds and this resource takes away again is a fight worth seeing.
                 !self.outlook.changes(&difference.path)
-                    && (is_known || !self.outlook.is_set(&difference.path))
-                    && self.siblings.account_for(self.versions, difference, is_known)
+                    && (known.is_some() || !self.outlook.is_set(&difference.path))
+                    && self.siblings.account_for(self.versions, difference, known)
             })
             .collect();
         // Attaching one object to another also fills in values that neither was given.
@@ -240,7 +240,7 @@ impl Sifter<'_, '_> {
             // Whether the value of a pair is a secret depends on the name beside it.
             let mut earlier = if difference.after.is_null() { before } else { after }.at(&parent).clone();
             if let Value::Object(members) = &mut earlier {
-                members.insert(difference.path.last_name().into(), difference.before.clone());
+                members.insert(difference.path.last_name(), difference.before.clone());
                 altered.shown = (parent.clone(), [earlier, after.at(&parent).clone()]);
             }
         }

@@ -7,6 +7,7 @@ use std::hash::BuildHasher;
 use super::versions::Versions;
 use crate::compare::{Difference, DifferenceKind};
 use crate::join::Workspace;
+use crate::knowledge::Fact;
 use crate::model::plan::PlanForm;
 use crate::model::{Action, Address, Attributes, Map, Set, Step, Value};
 
@@ -55,12 +56,12 @@ impl<'w> Siblings<'w> {
     }
 
     /// Whether resources that refer to the object hold what came, or held what went and are gone.
-    /// `is_known` says that a pack lists the attribute as one that siblings fill.
-    pub fn account_for(&self, versions: &Versions, difference: &Difference, is_known: bool) -> bool {
+    /// `fact` is the pack's word that siblings fill the attribute.
+    pub fn account_for(&self, versions: &Versions, difference: &Difference, fact: Option<&Fact>) -> bool {
         // They are nearly always in the same module, and a common name has holders in all of them.
         [Reach::Module, Reach::Workspace]
             .into_iter()
-            .any(|reach| self.account_within(reach, versions, difference, is_known))
+            .any(|reach| self.account_within(reach, versions, difference, fact))
     }
 
     fn account_within(
@@ -68,9 +69,9 @@ impl<'w> Siblings<'w> {
         reach: Reach,
         versions: &Versions,
         difference: &Difference,
-        is_known: bool,
+        fact: Option<&Fact>,
     ) -> bool {
-        let steps = difference.path.steps();
+        let (steps, is_known) = (difference.path.steps(), fact.is_some());
         let is_removal = matches!(difference.kind, DifferenceKind::Removed | DifferenceKind::ElementRemoved);
         let only_fills = matches!(difference.kind, DifferenceKind::Added | DifferenceKind::ElementAdded);
         if !is_known && (!only_fills || steps.iter().any(|step| matches!(step, Step::Key(_)))) {
@@ -99,10 +100,12 @@ impl<'w> Siblings<'w> {
         let name = difference.path.first_name();
         let mut links = whole.members().filter(|(name, value)| name.ends_with("_id") && !value.is_zero());
         let is_only_one = object.member(name).is_some_and(|attribute| attribute.elements().len() == 1);
+        let setter = fact.and_then(|fact| fact.set_by.get(name)).filter(|_| is_only_one);
         is_known
             && (links.any(|(_, link)| are_held(&canonical(link).into_iter().collect()))
-                || (is_only_one
-                    && referrers.iter().any(|sibling| is_named_for(sibling.address, versions.address, name))))
+                || setter.is_some_and(|setter| {
+                    referrers.iter().any(|sibling| sibling.address.type_name() == setter)
+                }))
     }
 
     fn referring_to(&self, versions: &Versions, is_gone: bool, reach: Reach) -> Vec<&Sibling<'w>> {
@@ -200,17 +203,6 @@ impl Sibling<'_> {
         let values = self.values.get_or_init(|| telling(&self.attributes.peek()).into_iter().collect());
         claim.iter().all(|value| values.contains(value))
     }
-}
-
-/// `bucket_versioning` is the resource for the `versioning` of a `bucket`.
-fn is_named_for(sibling: &Address, object: &Address, attribute: &str) -> bool {
-    let first_word = attribute.split('_').next().unwrap_or_default();
-    let is_setting = |rest: &str| rest.split('_').nth(1) == Some(first_word);
-    // A list of rules has a resource for each, and the one that it holds may be nobody's.
-    sibling
-        .type_name()
-        .strip_prefix(object.type_name())
-        .is_some_and(|rest| is_setting(rest) && !rest.ends_with("_rule"))
 }
 
 /// The id, and the longer and shorter forms of it: a URL that ends in it, the name that it ends in.
