@@ -6,7 +6,7 @@ use std::io::Read;
 use anyhow::bail;
 use memchr::{memchr, memchr_iter, memchr3, memrchr};
 
-use super::documents::Embedded;
+use super::embedded::Embedded;
 use super::label::Label;
 use super::log::LogReader;
 use super::terminal::{Line, Terminals, stream};

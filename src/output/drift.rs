@@ -3,16 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::inventory;
+use super::phrases::Section;
 use crate::model::drift::Coverage;
 use crate::model::{Cause, Set, Severity};
 use crate::report::{Finding, Masked, Noise, NoisyObject, Report, WorkspaceSummary};
 use crate::support::english::counted;
-
-/// A heading and its lines.
-pub struct Section {
-    pub heading: String,
-    pub lines: Vec<String>,
-}
 
 /// The noise that `--all` lists, by kind.
 pub fn listed_noise(report: &Report) -> impl Iterator<Item = Section> {

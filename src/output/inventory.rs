@@ -1,6 +1,6 @@
 //! What a report of `drift --unmanaged` covered, in words.
 
-use super::drift::Section;
+use super::phrases::Section;
 use crate::model::drift::Coverage;
 use crate::report::{Inventory, ListedType, Report};
 use crate::support::english::counted;

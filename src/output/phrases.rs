@@ -92,3 +92,9 @@ pub fn clipped(text: &str, most: usize) -> String {
     let end = text[..end].rfind(' ').filter(|&space| space > end / 2).unwrap_or(end);
     format!("{}…", &text[..end])
 }
+
+/// A heading and its lines.
+pub struct Section {
+    pub heading: String,
+    pub lines: Vec<String>,
+}

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::connection::{self, Fault};
-use super::errors::RunError;
+use super::errors::{RunError, mentions};
 use super::exists;
 use super::stored_state::{self, Mismatch};
 use crate::model::transcript::{Diagnostic, Operation};
@@ -192,10 +192,6 @@ pub fn stated_status(text: &str) -> Option<u16> {
 pub fn page_start(text: &str) -> Option<usize> {
     let lower = text.to_ascii_lowercase();
     ["<!doctype html", "<html"].iter().filter_map(|tag| lower.find(tag)).min()
-}
-
-pub fn mentions(text: &str, phrases: &[&str]) -> bool {
-    phrases.iter().any(|phrase| text.contains(phrase))
 }
 
 #[cfg(test)]

@@ -128,3 +128,7 @@ pub fn quoted(text: &str) -> String {
         _ => text.to_owned(),
     }
 }
+
+pub fn mentions(text: &str, phrases: &[&str]) -> bool {
+    phrases.iter().any(|phrase| text.contains(phrase))
+}

@@ -1,9 +1,8 @@
 //! `already-exists`: a create that failed because its name is taken. Importing is right only where
 //! no other address, and no deletion under way, has the object.
 
-use super::classify::mentions;
-use super::errors::RunError;
-use super::gone::id_of;
+use super::errors::{RunError, mentions};
+use super::subject::id_of;
 use crate::diagnose::Context;
 use crate::join::Workspace;
 

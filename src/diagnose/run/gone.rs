@@ -1,9 +1,9 @@
 //! Objects that only seem to be gone, and objects that are gone and stop every plan.
 
 use super::calls::{self, Calls};
-use super::classify::{is_gateways_refusal, mentions};
-use super::errors::{RunError, quoted};
-use super::subject::Subject;
+use super::classify::is_gateways_refusal;
+use super::errors::{RunError, mentions, quoted};
+use super::subject::{Subject, id_of};
 use crate::diagnose::Context;
 use crate::join::Workspace;
 use crate::model::transcript::{CommandKind, Operation};
@@ -67,14 +67,6 @@ fn refused_read(
     });
     let (confidence, denial) = weighed.max_by_key(|(confidence, _)| *confidence)?;
     Some((confidence, Evidence::new(denial.place, format!("the provider logged: {}", quoted(&denial.text)))))
-}
-
-pub fn id_of<'w>(workspace: &'w Workspace, address: &Address) -> Option<&'w str> {
-    let shown = workspace.events(address).filter_map(|event| event.id.as_deref()).last();
-    shown
-        .or_else(|| workspace.drift_of(address)?.before.id())
-        .or_else(|| workspace.change(address)?.before.id())
-        .or_else(|| workspace.object(address)?.attributes.id())
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {

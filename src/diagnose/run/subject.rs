@@ -225,3 +225,11 @@ pub fn point_at(finding: &mut Finding, argument: &Argument, label: &str) {
         (finding.span, finding.label) = (argument.name_span.clone(), Some(label.into()));
     }
 }
+
+pub fn id_of<'w>(workspace: &'w Workspace, address: &Address) -> Option<&'w str> {
+    let shown = workspace.events(address).filter_map(|event| event.id.as_deref()).last();
+    shown
+        .or_else(|| workspace.drift_of(address)?.before.id())
+        .or_else(|| workspace.change(address)?.before.id())
+        .or_else(|| workspace.object(address)?.attributes.id())
+}

@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::states::Held;
 use crate::join::api::select::{select, spread};
 use crate::join::identity::{filled, spelling, texts_at};
-use crate::knowledge::Knowledge;
 use crate::knowledge::identity::TypeIdentity;
 use crate::knowledge::listings::{Conditions, ListedType, Listing};
 use crate::knowledge::template::Template;
+use crate::knowledge::{Knowledge, Pack};
 use crate::model::pattern::wildcard_match;
 use crate::model::reply::{ReplyContent, SavedReply};
 use crate::model::unmanaged::Unmanaged;
@@ -76,7 +75,12 @@ fn any_holds(conditions: &Conditions, item: &Value) -> bool {
 }
 
 impl<'w> Reading<'w> {
-    pub fn of(reply: &'w SavedReply, knowledge: &'w Knowledge, held: &Held) -> Option<Self> {
+    /// `is_used` says whether the states hold objects of a pack, which then comes first.
+    pub fn of(
+        reply: &'w SavedReply,
+        knowledge: &'w Knowledge,
+        is_used: impl Fn(&Pack) -> bool,
+    ) -> Option<Self> {
         let ReplyContent::Data(value) = &reply.content else { return None };
         let fitting =
             knowledge.listings().filter_map(|(pack, listing)| Some((pack, listing, items(listing, value)?)));
@@ -84,7 +88,7 @@ impl<'w> Reading<'w> {
         // The first that fits says which command printed it.
         let command = fitting.first().map(|(_, listing, _)| &listing.command);
         fitting.retain(|(_, listing, _)| Some(&listing.command) == command);
-        fitting.sort_by_key(|(pack, ..)| !held.uses(pack));
+        fitting.sort_by_key(|(pack, ..)| !is_used(pack));
         let entry = |listed: &'w ListedType| Entry {
             listed,
             when: listed.when.as_deref().map(str::to_ascii_lowercase),

@@ -43,7 +43,7 @@ pub fn census(workspaces: &[Workspace], knowledge: &Knowledge, ignored: &[Ignore
     let mut positions: Map<(&str, String), Vec<usize>> = Map::default();
     let mut parts = held.parts();
     for reply in workspaces.iter().flat_map(|workspace| &workspace.replies) {
-        let Some(reading) = Reading::of(reply, knowledge, &held) else {
+        let Some(reading) = Reading::of(reply, knowledge, |pack| held.uses(pack)) else {
             census.unknown.push(reply.input);
             continue;
         };

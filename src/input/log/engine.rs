@@ -1,7 +1,7 @@
 //! Terraform's own log lines: its commands, what it starts and finishes, and its errors.
 
 use super::envelope::{Level, Stamp};
-use super::errors::Errors;
+use super::errors::{Errors, vertex_name};
 use super::fields::Fields;
 use super::store::ProviderError;
 use crate::model::address::unquote;
@@ -233,14 +233,5 @@ impl Engine {
         log.transcript.provider_versions = self.versions;
         log.bad_exits = self.bad_exits;
         log.plan_failed = self.plan_failed;
-    }
-}
-
-/// A vertex's name without its escapes and without a suffix such as ` (destroy)`.
-pub fn vertex_name(vertex: &str) -> String {
-    let plain = vertex.replace("\\\"", "\"");
-    match Address::parse_prefix(&plain) {
-        Some((address, rest)) if rest.starts_with(" (") => address.to_string(),
-        _ => plain,
     }
 }

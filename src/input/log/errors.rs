@@ -1,6 +1,5 @@
 //! The errors of a log. Terraform's line says who failed, and the provider's says more of why.
 
-use super::engine::vertex_name;
 use super::store::ProviderError;
 use crate::model::traffic::Log;
 use crate::model::transcript::{CommandKind, Diagnostic};
@@ -140,4 +139,13 @@ fn common_words(details: &[&str]) -> String {
     let mut words: Vec<&str> = first.split_whitespace().map(shared).collect();
     words.dedup_by(|a, b| *a == "…" && *b == "…");
     words.join(" ")
+}
+
+/// A vertex's name without its escapes and without a suffix such as ` (destroy)`.
+pub fn vertex_name(vertex: &str) -> String {
+    let plain = vertex.replace("\\\"", "\"");
+    match Address::parse_prefix(&plain) {
+        Some((address, rest)) if rest.starts_with(" (") => address.to_string(),
+        _ => plain,
+    }
 }

@@ -4,7 +4,6 @@ use percent_encoding::percent_decode_str;
 
 use super::names::plain;
 use super::subjects::{Subject, Subjects, last_part, sole_best};
-use super::tie::Call;
 use super::values::{is_distinctive, texts};
 use crate::input::reply::{is_web_page, read_body};
 use crate::knowledge::api::ApiMapping;
@@ -192,4 +191,32 @@ fn said_to_be_gone<'s, 'a>(subjects: &'s Subjects<'a>, reply: &Value) -> Option<
 fn says_absent(message: &str) -> bool {
     let message = message.to_lowercase();
     ABSENCE.iter().any(|words| message.contains(words))
+}
+
+/// What the log says of the call that a reply answers.
+#[derive(Default)]
+pub struct Call<'c> {
+    pub path: Option<&'c str>,
+    pub provider: Option<&'c str>,
+    pub resource_type: Option<&'c str>,
+}
+
+impl<'c> Call<'c> {
+    pub fn of(exchange: &'c Exchange) -> Self {
+        Self {
+            path: exchange.request.as_ref().map(|request| path(&request.url)),
+            provider: exchange.provider.as_deref(),
+            resource_type: exchange.resource_type.as_deref(),
+        }
+    }
+
+    /// A provider's types begin with its name, give or take a suffix such as `-beta`.
+    pub fn may_concern(&self, subject: &Subject) -> bool {
+        let prefix = subject.address.type_name().split('_').next().unwrap_or_default();
+        self.provider.is_none_or(|provider| plain(provider).contains(prefix) || prefix.contains(provider))
+    }
+
+    pub fn is_for_type_of(&self, subject: &Subject) -> bool {
+        self.resource_type == Some(subject.address.type_name())
+    }
 }

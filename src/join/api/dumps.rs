@@ -2,10 +2,11 @@
 //! part of the state that the provider was about to store.
 
 use super::Source;
+use super::calls::Call;
 use super::names::{same_name, words};
 use super::project::put;
 use super::subjects::{Subject, Subjects, sole_best};
-use super::tie::{self, Call, Tie};
+use super::tie::{self, Tie};
 use super::values::{is_distinctive, same};
 use crate::input::reply::read_dump;
 use crate::model::traffic::{Dump, DumpSyntax};

@@ -22,8 +22,9 @@ use crate::knowledge::api::ApiMapping;
 use crate::model::reply::{ReplyContent, SavedReply};
 use crate::model::traffic::{Exchange, Log};
 use crate::model::{Address, InputId, Map, Place, Value};
+use calls::Call;
 use subjects::Subjects;
-use tie::{Call, Tie};
+use tie::Tie;
 
 #[derive(Default)]
 pub struct ApiView<'a> {

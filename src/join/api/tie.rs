@@ -1,7 +1,7 @@
 //! Decides which object each part of a reply describes: by the URL, and by the ids, names and
 //! other values in it. Position never counts, and a doubtful part is left untied.
 
-use super::calls;
+use super::calls::{self, Call};
 use super::names::{counterpart, member, plain, same_name};
 use super::project::Projection;
 use super::select::select;
@@ -10,7 +10,6 @@ use super::values::{is_distinctive, names_the_same, same, text, texts};
 use crate::join::identity::describes_a_namesake;
 use crate::knowledge::api::ApiMapping;
 use crate::model::Value;
-use crate::model::traffic::Exchange;
 
 /// Members that identify the object that they are in. With a word before them, they may instead
 /// refer to another object.
@@ -30,34 +29,6 @@ pub struct Tie<'a> {
     pub sure: bool,
     /// It describes the whole object, and not one aspect of it.
     pub full: bool,
-}
-
-/// What the log says of the call that a reply answers.
-#[derive(Default)]
-pub struct Call<'c> {
-    pub path: Option<&'c str>,
-    pub provider: Option<&'c str>,
-    pub resource_type: Option<&'c str>,
-}
-
-impl<'c> Call<'c> {
-    pub fn of(exchange: &'c Exchange) -> Self {
-        Self {
-            path: exchange.request.as_ref().map(|request| calls::path(&request.url)),
-            provider: exchange.provider.as_deref(),
-            resource_type: exchange.resource_type.as_deref(),
-        }
-    }
-
-    /// A provider's types begin with its name, give or take a suffix such as `-beta`.
-    pub fn may_concern(&self, subject: &Subject) -> bool {
-        let prefix = subject.address.type_name().split('_').next().unwrap_or_default();
-        self.provider.is_none_or(|provider| plain(provider).contains(prefix) || prefix.contains(provider))
-    }
-
-    pub fn is_for_type_of(&self, subject: &Subject) -> bool {
-        self.resource_type == Some(subject.address.type_name())
-    }
 }
 
 pub fn find<'s, 'a>(

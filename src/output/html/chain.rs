@@ -4,9 +4,9 @@
 use askama::Template;
 use askama::filters::HtmlSafe;
 
+use super::detail::Detail;
 use super::fixes::Patches;
 use super::inline::{Name, Tags, fate, listed};
-use super::problem::Detail;
 use crate::model::Map;
 use crate::output::entries::{Effect, Entry};
 use crate::report::{Finding, Masked};

@@ -4,6 +4,7 @@
 mod chain;
 mod change;
 mod destroyed;
+mod detail;
 mod difference;
 mod fixes;
 mod inline;
@@ -23,8 +24,9 @@ use self::fixes::Patches;
 use self::inline::{Prose, listed};
 use self::overview::{Overview, common_prefix};
 use self::problem::{Problem, Shared};
-use super::drift::{Section, gaps, listed_noise, noise_line, since_baseline};
+use super::drift::{gaps, listed_noise, noise_line, since_baseline};
 use super::entries::{Entry, entries_of};
+use super::phrases::Section;
 use super::summary::{gate_grounds, plan_line, verdict};
 use crate::model::Severity;
 use crate::report::{Command, Finding, Report, Standing};

@@ -4,16 +4,17 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 
 use super::chain::{Chain, chains};
-use super::change::{Change, verdict_words};
+use super::change::verdict_words;
+use super::detail::Detail;
 use super::fixes::{Patches, Remedy};
-use super::inline::{Name, Prose, Tags, listed, meaning, novelty_name, standing_name};
+use super::inline::{Name, Prose, Tags, novelty_name, standing_name};
 use super::views::{Views, effect_words};
+use crate::model::Cause;
 use crate::model::finding::Effect;
-use crate::model::{Cause, Confidence};
 use crate::output::entries::Entry;
-use crate::output::phrases::{clipped, ruling_line};
-use crate::output::summary::{evidence_place, severity_name};
-use crate::report::{BlameVerdict, Command, Comparison, Evidence, Finding, Fix, Masked, Standing};
+use crate::output::phrases::clipped;
+use crate::output::summary::severity_name;
+use crate::report::{BlameVerdict, Command, Comparison, Finding, Fix, Masked, Standing};
 use crate::support::english::counted;
 
 /// A longer list of alike objects starts folded.
@@ -150,44 +151,4 @@ struct Other<'r> {
     finding: &'r Finding,
     values: Vec<Views<'r>>,
     fixes: Vec<Remedy<'r>>,
-}
-
-/// All that one finding says.
-#[derive(Template)]
-#[template(path = "detail.html")]
-pub struct Detail<'r> {
-    finding: &'r Finding,
-    patches: &'r Patches<'r>,
-    /// The object's other causes that stand above this one.
-    earlier: &'r [&'r Finding],
-}
-
-impl HtmlSafe for Detail<'_> {}
-
-impl<'r> Detail<'r> {
-    pub fn of(finding: &'r Finding, patches: &'r Patches<'r>) -> Self {
-        Self { finding, patches, earlier: &[] }
-    }
-
-    fn confidence(&self) -> &'static str {
-        match self.finding.confidence {
-            Confidence::Certain => "certain",
-            Confidence::Likely => "likely",
-            Confidence::Possible => "possible, not proven",
-        }
-    }
-
-    fn meaning(&self) -> &'static str {
-        meaning(self.finding.cause)
-    }
-
-    fn new_change(&self) -> Option<Change<'r>> {
-        Change::of(self.finding)
-            .filter(|_| self.earlier.iter().all(|earlier| earlier.blame != self.finding.blame))
-    }
-
-    fn new_evidence(&self) -> Vec<&'r Evidence> {
-        let is_told = |evidence| self.earlier.iter().any(|earlier| earlier.evidence.contains(evidence));
-        self.finding.evidence.iter().filter(|evidence| !is_told(evidence)).collect()
-    }
 }
