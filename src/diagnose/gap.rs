@@ -9,7 +9,8 @@ use super::{Context, remedies};
 use crate::knowledge::{Fact, FactKind};
 use crate::model::finding::{Comparison, View};
 use crate::model::{
-    Address, AttrPath, Cause, Confidence, Evidence, Finding, Proof, Remedy, RemedyKind, Severity, Value,
+    Address, AttrPath, Cause, Confidence, Evidence, Finding, Ignoring, Proof, Remedy, RemedyKind, Severity,
+    Value,
 };
 use crate::support::english::{agree, listed};
 
@@ -184,7 +185,9 @@ fn why(cause: Cause, imported: bool, readings: &[Reading], paths: &[AttrPath]) -
         reasons
             .extend(fact.why.iter().map(|why| format!("{versions}{why}")).find(|why| !reasons.contains(why)));
     }
-    let because = if reasons.is_empty() { String::new() } else { format!(": {}", reasons.join("; ")) };
+    let reasons_after =
+        |lead: &str| if reasons.is_empty() { String::new() } else { format!("{lead}{}", reasons.join("; ")) };
+    let because = reasons_after(": ");
     match cause {
         Cause::ImportGap => {
             format!("it was imported, and the import did not bring {names} into the state{because}")
@@ -204,7 +207,7 @@ fn why(cause: Cause, imported: bool, readings: &[Reading], paths: &[AttrPath]) -
         _ => format!(
             "the configuration sets {names} and the state has nothing. Either an import left {it} out, or someone \
              has just added {it}; these inputs do not show which{}",
-            because.replacen(": ", ". An import would fit, since ", 1)
+            reasons_after(". An import would fit, since ")
         ),
     }
 }
@@ -216,15 +219,13 @@ fn advice(
     readings: &[Reading],
     paths: &[AttrPath],
 ) -> Vec<Remedy> {
-    let ignore = || remedies::ignore_changes(context, address, paths);
     match cause {
         Cause::ConfigChange => vec![remedies::replace_or_keep()],
         Cause::MissingInState => {
-            let ignore = ignore();
+            let ignoring = Ignoring { condition: Some("only if it was imported"), ..Ignoring::of(paths) };
             let settle = "find out which: give the output of the import or of the first apply, a debug log, or the state \
                           file and provider schemas. A newly added argument really does need a new object";
-            let advice = format!("only if it was imported, {}", ignore.advice);
-            vec![Remedy::new(RemedyKind::Advice, settle), Remedy { advice, ..ignore }]
+            vec![Remedy::new(RemedyKind::Advice, settle), remedies::ignore(context, address, ignoring)]
         }
         _ => {
             let mut found: Vec<Remedy> = Vec::new();
@@ -239,7 +240,8 @@ fn advice(
             // An upgrade cures what ignoring only hides.
             let upgrades_all =
                 readings.iter().all(|reading| reading.fact.is_some_and(|fact| fact.fixed_in.is_some()));
-            found.insert(if upgrades_all { found.len() } else { 0 }, ignore());
+            let ignore = remedies::ignore_changes(context, address, paths);
+            found.insert(if upgrades_all { found.len() } else { 0 }, ignore);
             found
         }
     }

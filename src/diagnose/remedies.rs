@@ -2,14 +2,18 @@
 
 use super::Context;
 use crate::knowledge::FactKind;
-use crate::model::{Address, AttrPath, Remedy, RemedyKind, Value};
-use crate::support::english::{agree, listed};
+use crate::model::{Address, AttrPath, Ignoring, Remedy, RemedyKind, Value};
+use crate::support::english::agree;
 
 pub fn ignore_changes(context: &Context, address: &Address, paths: &[AttrPath]) -> Remedy {
-    let advice = format!("add {} to lifecycle.ignore_changes", listed(paths));
-    let mut hides = format!("later edits of {} will have no effect", agree(paths.len(), "it", "them"));
+    ignore(context, address, Ignoring::of(paths))
+}
+
+pub fn ignore(context: &Context, address: &Address, ignoring: Ignoring) -> Remedy {
+    let mut hides =
+        format!("later edits of {} will have no effect", agree(ignoring.paths.len(), "it", "them"));
     hides.extend(left_over(context, address).map(|warning| format!("; {warning}")));
-    Remedy::new(RemedyKind::IgnoreChanges(paths.to_vec()), advice).hiding(hides)
+    ignoring.remedy().hiding(hides)
 }
 
 /// What the plan will still do in place once the object is kept, where a pack warns of it.

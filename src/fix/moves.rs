@@ -136,7 +136,7 @@ pub fn forget(context: &FixContext, address: &Address) -> Attempt {
         ));
     }
     let keep = vec![Item::Argument("destroy".into(), Written::Value(Value::Bool(false)))];
-    let items = vec![reference("from", &block), Item::Block("lifecycle".into(), keep)];
+    let items = vec![reference("from", block), Item::Block("lifecycle".into(), keep)];
     let edit =
         Edit::Append(file_for(context, &[], "removed.tf", None)?, Item::Block("removed".into(), items));
     Ok(vec![Rc::new(Part::new(format!("add a `removed` block that keeps {block}"), vec![edit]))])

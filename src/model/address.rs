@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
 use std::str::FromStr;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use super::Name;
 
@@ -43,8 +43,8 @@ struct Parts {
     /// Where `TYPE` and `NAME` stand in the text.
     type_name: Range<usize>,
     name: Range<usize>,
-    /// Made only where a module has a key. Otherwise the text starts with it.
-    block: OnceLock<Box<str>>,
+    /// [`Address::block`], where a module has a key. Otherwise the text starts with it.
+    block: Option<Box<str>>,
 }
 
 /// The address of a resource instance. Cloning is cheap.
@@ -85,9 +85,15 @@ impl Address {
     ) -> Self {
         module.shrink_to_fit();
         let hash = foldhash::fast::FixedState::default().hash_one((&module, mode, type_name, name, &key));
+        let block = module.iter().any(|step| step.key.is_some()).then(|| {
+            let mut block = String::with_capacity(name_end);
+            module.iter().for_each(|step| block.extend(["module.", &step.name, "."]));
+            block.extend([mode.prefix(), type_name, ".", name]);
+            block.into()
+        });
         let dot = name_end - name.len() - 1;
         let (type_name, name) = (dot - type_name.len()..dot, dot + 1..name_end);
-        Self(Arc::new(Parts { hash, module, mode, key, text, type_name, name, block: OnceLock::new() }))
+        Self(Arc::new(Parts { hash, module, mode, key, text, type_name, name, block }))
     }
 
     /// Reads the address at the start of `text`, and returns what follows it.
@@ -151,11 +157,7 @@ impl Address {
 
     /// The address with no instance key at any level. It names a block of the configuration.
     pub fn block(&self) -> &str {
-        if self.module().iter().all(|step| step.key.is_none()) {
-            return &self.0.text[..self.0.name.end];
-        }
-        let steps = self.module().iter().flat_map(|step| ["module.", &step.name, "."]);
-        self.0.block.get_or_init(|| steps.chain([self.local_name()]).collect())
+        self.0.block.as_deref().unwrap_or(&self.0.text[..self.0.name.end])
     }
 }
 

@@ -7,6 +7,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Ignoring;
 use super::address::Address;
 use super::cause::Cause;
 use super::files::Span;
@@ -154,8 +155,7 @@ pub struct Remedy {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum RemedyKind {
-    /// The paths to ignore. `fix` widens each to what Terraform really honours.
-    IgnoreChanges(Vec<AttrPath>),
+    IgnoreChanges(Ignoring),
     /// Each path with the object's real value.
     SetArguments(Vec<(AttrPath, Value)>),
     /// Describes the object as it is. Each comparison's path gets the state's value, unless it is to be ignored.

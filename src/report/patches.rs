@@ -11,7 +11,6 @@ use crate::fix::{Fix, Proposals};
 use crate::model::config::Configuration;
 use crate::model::{self, Map, Remedy, RemedyKind, Set};
 use crate::redact::{Masked, Redactor};
-use crate::support::english::listed;
 use crate::support::paths::from_here;
 
 /// Each diff costs a pass over its files, so a report stops making them after this many bytes.
@@ -74,8 +73,8 @@ fn given_at(position: usize, diff: &Option<Masked>) -> Option<Masked> {
 
 /// Terraform skips some paths in `ignore_changes`, so the words must name those that the patch has.
 fn advice_as_patched(remedy: &Remedy, fix: &Fix) -> Option<String> {
-    let RemedyKind::IgnoreChanges(wanted) = &remedy.kind else { return None };
-    Some(remedy.advice.replacen(&listed(wanted), &listed(fix.ignored()), 1))
+    let RemedyKind::IgnoreChanges(ignoring) = &remedy.kind else { return None };
+    Some(ignoring.advice_naming(fix.ignored()))
 }
 
 fn files_of<'f>(fix: &'f Fix, config: &'f Configuration) -> impl Iterator<Item = &'f Path> {

@@ -13,7 +13,8 @@ use super::{Context, Diagnosis, Focus};
 use crate::compare::Difference;
 use crate::model::finding::{Comparison, Effect, View};
 use crate::model::{
-    Action, Address, AttrPath, Cause, Change, Confidence, Finding, Remedy, RemedyKind, Severity, Value,
+    Action, Address, AttrPath, Cause, Change, Confidence, Finding, Ignoring, Remedy, RemedyKind, Severity,
+    Value,
 };
 use crate::support::english::{agree, listed};
 
@@ -124,10 +125,7 @@ fn flags(change: &Change, flags: &[Difference], asker: View, keep_plan_busy: boo
             vec![(View::State, flag.before.clone()), (asker, flag.after.clone())],
         )
     };
-    let ignore = Remedy::new(
-        RemedyKind::IgnoreChanges(paths.clone()),
-        format!("for an empty plan now, add {names} to lifecycle.ignore_changes"),
-    );
+    let ignore = Ignoring { condition: Some("for an empty plan now"), ..Ignoring::of(&paths) }.remedy();
     (!flags.is_empty()).then(|| Finding {
         severity: Severity::Note,
         headline: Some("has settings that only steer the provider".into()),

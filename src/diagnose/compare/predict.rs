@@ -88,7 +88,7 @@ fn is_surely_undeclared(evaluator: &Evaluator, address: &Address) -> bool {
         )
     });
     let mut answers = calls
-        .chain(std::iter::once_with(|| evaluator.has_instance(module, &address.local_name(), address.key())));
+        .chain(std::iter::once_with(|| evaluator.has_instance(module, address.local_name(), address.key())));
     !is_released && matches!(answers.find(|answer| !matches!(answer, Ok(true))), Some(Ok(false)))
 }
 

@@ -196,7 +196,7 @@ pub fn wording(context: &Context, change: &Change, verdicts: &[(&Difference, Ver
         }
         for remedy in own {
             match &remedy.kind {
-                RemedyKind::IgnoreChanges(paths) => ignored.extend(paths.iter().cloned()),
+                RemedyKind::IgnoreChanges(ignoring) => ignored.extend(ignoring.paths.iter().cloned()),
                 _ if remedies.iter().any(|earlier| earlier.advice == remedy.advice) => {}
                 _ => remedies.push(remedy.clone()),
             }

@@ -11,8 +11,8 @@ use crate::knowledge::FactKind;
 use crate::model::drift::NoiseKind;
 use crate::model::finding::{Comparison, View};
 use crate::model::{
-    Action, Address, AttrPath, Cause, Change, Confidence, Evidence, Finding, Remedy, RemedyKind, Set,
-    Severity, Value,
+    Action, Address, AttrPath, Cause, Change, Confidence, Evidence, Finding, Ignoring, Remedy, RemedyKind,
+    Set, Severity, Value,
 };
 use crate::support::english::listed;
 
@@ -171,11 +171,8 @@ fn remedies(
     let (paths, facts): (Vec<_>, Vec<_>) = contested.iter().filter_map(own_doing).unzip();
     if let Some(fact) = facts.first() {
         let why = fact.why.as_deref().unwrap_or("the platform changes it by itself");
-        let advice = format!("add {} to lifecycle.ignore_changes: {why}", listed(&paths));
-        remedies.push(
-            Remedy::new(RemedyKind::IgnoreChanges(paths), advice)
-                .hiding("later edits of it will have no effect"),
-        );
+        let ignoring = Ignoring { reason: Some(why.into()), ..Ignoring::of(&paths) };
+        remedies.push(ignoring.remedy().hiding("later edits of it will have no effect"));
     }
     if contested.is_empty() {
         remedies.push(refresh_state("to accept it, record it in the state"));
