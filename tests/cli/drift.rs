@@ -159,6 +159,18 @@ fn a_mirror_is_real_where_it_repeats_nothing() {
 }
 
 #[test]
+fn an_edit_of_the_default_tags_is_no_outside_change() {
+    let judged = |all_before: Value| {
+        let before = json!({"tags": null, "tags_all": all_before});
+        let after = json!({"tags": {"team": "a"}, "tags_all": {"team": "a"}});
+        sorted_out(&drifted("aws_vpc.a", before, after, &[])).0.len()
+    };
+    assert_eq!(judged(json!({"team": "a"})), 0);
+    assert_eq!(judged(json!({})), 1, "the object has gained the tag");
+    assert_eq!(judged(json!({"team": "b"})), 1, "the tag has another value");
+}
+
+#[test]
 fn a_rule_is_noise_only_where_a_sibling_declares_it() {
     let rule = |port: u32, from: &[&str]| json!({"cidr_blocks": from, "port": port, "protocol": "tcp"});
     let declared = |group: &str| {

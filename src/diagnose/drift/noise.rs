@@ -78,7 +78,9 @@ impl Sifter<'_, '_> {
             NoiseKind::Layout
         } else if self.has_fact(FactKind::Counter, path) {
             NoiseKind::Counter
-        } else if self.has_fact(FactKind::Mirror, path) && self.is_repeated(difference) {
+        } else if (self.has_fact(FactKind::Mirror, path) && self.is_repeated(difference))
+            || self.is_former_or_new_default(difference)
+        {
             NoiseKind::Mirror
         } else if self.is_unrecorded(difference) || self.is_first_read(difference) {
             NoiseKind::Unrecorded
@@ -162,6 +164,22 @@ impl Sifter<'_, '_> {
                 Value::Null => in_original(&self.versions.before, before),
                 _ => in_original(&self.versions.after, after),
             }
+    }
+
+    /// After the provider's default tags are edited, a refresh moves a tag into or out of the resource's
+    /// own. The attribute that holds both shows that the object has kept it.
+    fn is_former_or_new_default(&self, Difference { path, before, after, .. }: &Difference) -> bool {
+        let [own, entry @ Step::Key(_)] = path.steps() else { return false };
+        let Versions { address, .. } = self.versions;
+        let Some(names) = self.context.any_table(address).and_then(|table| table.provider_defaults) else {
+            return false;
+        };
+        let kept = if after.is_null() { *before } else { *after };
+        let has_it = |side: &Value| side.member(names.merged).and_then(|all| all.step(entry)) == Some(kept);
+        own.name() == Some(names.argument)
+            && kept.as_str().is_some()
+            && has_it(&self.versions.before)
+            && has_it(&self.versions.after)
     }
 
     /// An attribute that only one version of the provider has. A state in text leaves nulls out,
