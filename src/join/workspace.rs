@@ -256,14 +256,14 @@ impl Workspace {
         let required = || {
             let config = self.configuration()?;
             let module = config.module(address.module()).unwrap_or(&config.root);
-            module.required_providers.get(implied_provider(address))?.source.as_deref()
+            module.required_providers.get(address.implied_provider())?.source.as_deref()
         };
         planned().or_else(|| self.object(address)?.provider.as_deref()).or_else(required)
     }
 
     /// The version that serves this resource, where an input shows exactly one.
     pub fn provider_version(&self, address: &Address) -> Option<Version> {
-        self.version_of_provider(self.provider(address).unwrap_or(implied_provider(address)))
+        self.version_of_provider(self.provider(address).unwrap_or(address.implied_provider()))
     }
 
     /// From what ran, or else the lock file, or else a constraint that pins one release.
@@ -292,11 +292,6 @@ fn positions<'a>(entries: impl Iterator<Item = (&'a Address, &'a Option<String>)
     let current = entries.enumerate().filter(|(_, (_, deposed))| deposed.is_none());
     positions.extend(current.map(|(position, (address, _))| (address.clone(), position)));
     positions
-}
-
-/// The first word of the type, which is how Terraform picks a provider unless told otherwise.
-fn implied_provider(address: &Address) -> &str {
-    address.type_name().split('_').next().unwrap_or_default()
 }
 
 fn short_name(provider: &str) -> &str {

@@ -138,6 +138,11 @@ impl Address {
         &self.0.text[self.0.type_name.clone()]
     }
 
+    /// The first word of the type, which is how Terraform picks a provider unless told otherwise.
+    pub fn implied_provider(&self) -> &str {
+        self.type_name().split('_').next().unwrap_or_default()
+    }
+
     pub fn name(&self) -> &str {
         &self.0.text[self.0.name.clone()]
     }

@@ -151,6 +151,8 @@ pub struct Meta {
     pub for_each: Option<Argument>,
     /// OpenTofu's `lifecycle { enabled = ... }`.
     pub enabled: Option<Argument>,
+    /// A resource's `provider`, or a call's `providers`.
+    pub providers: Option<Argument>,
     /// A list of references.
     pub depends_on: Option<Argument>,
 }

@@ -87,6 +87,67 @@ fn a_moved_file_and_an_overridden_value_are_innocent() {
 }
 
 #[test]
+fn a_difference_that_the_base_ignored_is_caused_by_this_change() {
+    let with = |list: &str| {
+        format!(
+            "resource \"t_vm\" \"a\" {{\n  zone = \"z2\"\n  lifecycle {{\n    ignore_changes = {list}\n  }}\n}}\n"
+        )
+    };
+    let edit = |base: &str, head: &str| blame(&[("main.tf", &with(base))], &[("main.tf", &with(head))], &[]);
+    assert_eq!(edit("[size, zone]", "[size]"), "this-change main.tf:4 head");
+    assert_eq!(edit("all", "[size]"), "this-change main.tf:4 head");
+    assert_eq!(
+        edit("[\n      size,\n      zone,\n    ]", "[\n      size,\n    ]"),
+        "this-change main.tf:6 base"
+    );
+    assert_eq!(edit("[size]", "[]"), "not-this-change");
+}
+
+#[test]
+fn what_the_provider_block_supplies_is_followed_there() {
+    let providers = "provider \"t\" {\n  zone = \"z1\"\n  site = \"s1\"\n}\nprovider \"t\" {\n  alias = \"b\"\n  zone = \"z2\"\n}\n";
+    let edit = |resource: &str, head: (&str, &str)| {
+        let vm = format!("resource \"t_vm\" \"a\" {{\n{resource}}}\n");
+        blame(&[("providers.tf", providers), ("vm.tf", &vm)], &[head], &[])
+    };
+    let (moved, elsewhere) = (providers.replace("z1", "z2"), providers.replace("s1", "s2"));
+    assert_eq!(edit("", ("providers.tf", &moved)), "this-change providers.tf:2 head");
+    assert_eq!(
+        edit("", ("vm.tf", "resource \"t_vm\" \"a\" {\n  provider = t.b\n}\n")),
+        "this-change vm.tf:2 head"
+    );
+    assert_eq!(edit("", ("providers.tf", &elsewhere)), "unknown");
+    assert_eq!(edit("  zone = \"z2\"\n", ("providers.tf", &elsewhere)), "not-this-change");
+    assert_eq!(edit("  provider = t.b\n", ("providers.tf", &elsewhere)), "not-this-change");
+}
+
+#[test]
+fn the_provider_that_a_module_is_passed_is_followed_to_the_call() {
+    let root = |passed: &str| {
+        format!(
+            "provider \"t\" {{\n  zone = \"z1\"\n}}\nprovider \"t\" {{\n  alias = \"b\"\n  zone = \"z2\"\n}}\n\
+             module \"m\" {{\n  source = \"./m\"\n  providers = {{ t.own = {passed} }}\n}}\n"
+        )
+    };
+    let vm = "resource \"t_vm\" \"a\" {\n  provider = t.own\n}\n";
+    let folder = pull_request(&[("main.tf", &root("t")), ("m/main.tf", vm)], &[("main.tf", &root("t.b"))]);
+    let plan = folder.path().join("plan.json");
+    std::fs::write(&plan, std::fs::read_to_string(&plan).unwrap().replace("t_vm.a", "module.m.t_vm.a"))
+        .unwrap();
+    explain(&folder, &[])
+        .says("caused by this change, at `main.tf:10`")
+        .says("takes `zone` from its provider");
+}
+
+#[test]
+fn a_change_of_the_backend_is_not_cleared() {
+    let with = |key: &str| format!("terraform {{\n  backend \"s3\" {{\n    key = \"{key}\"\n  }}\n}}\n");
+    let base = [("main.tf", &*MAIN.replace("z1", "z2")), ("backend.tf", &with("dev"))];
+    assert_eq!(blame(&base, &[("backend.tf", &with("prod"))], &[]), "unknown");
+    assert_eq!(blame(&base, &[("backend.tf", &with("dev").replace("  ", "\t"))], &[]), "not-this-change");
+}
+
+#[test]
 fn nothing_is_cleared_that_git_cannot_show() {
     let z2 = ("prod.tfvars", "zone = \"z2\"\n");
     assert_eq!(blame(&[("main.tf", MAIN), ("prod.tfvars", "zone = \"z1\"\n")], &[z2], &[]), "unknown");

@@ -48,6 +48,7 @@ impl Revisions<'_, '_> {
             }
             _ => self.of_argument(address, &path, 0),
         };
+        let blame = Blame::all([blame, self.of_unset(address, &path)]);
         let has_own_reason =
             matches!(cause, Cause::OutsideChange | Cause::DataChange | Cause::UpstreamChange);
         match (blame, self.lock_edits(address)) {
@@ -59,13 +60,17 @@ impl Revisions<'_, '_> {
         }
     }
 
+    /// What neither revision sets may come from the `provider` block.
+    pub(super) fn of_unset(&self, address: &Address, path: &AttrPath) -> Blame {
+        match self.values(address, path) {
+            Some([head, base]) if head.is_null() && base.is_null() => self.of_provider(address, path),
+            _ => Blame::NotThisChange,
+        }
+    }
+
     /// The changed line of the lock file that gives this resource another provider version.
     pub(super) fn lock_edits(&self, address: &Address) -> Vec<Edit> {
-        let provider = self
-            .context
-            .workspace
-            .provider(address)
-            .unwrap_or(address.type_name().split('_').next().unwrap_or_default());
+        let provider = self.context.workspace.provider(address).unwrap_or(address.implied_provider());
         let [head, base] = [self.head.config, self.earlier.config].map(|config| {
             config
                 .locked_providers
@@ -163,7 +168,10 @@ impl Revisions<'_, '_> {
         sources.sort();
         let mut blames: Vec<Blame> = sources
             .into_iter()
-            .map(|source| self.of_argument(source, &AttrPath::default(), depth + 1))
+            .flat_map(|source| {
+                let whole = AttrPath::default();
+                [self.of_argument(source, &whole, depth + 1), self.of_provider(source, &whole)]
+            })
             .collect();
         blames.push(self.of_calls(address.module()));
         let unversioned = self.base.unversioned.lock().unwrap_or_else(PoisonError::into_inner).clone();

@@ -3,7 +3,9 @@
 mod argument;
 mod instance;
 mod lines;
+mod provider;
 mod settle;
+mod unmasking;
 
 use self::lines::Changes;
 use super::{Context, Focus};
@@ -45,7 +47,15 @@ pub fn assign(context: &Context, findings: &mut Vec<Finding>) {
     };
     let mut judged: Vec<Finding> = Vec::new();
     for finding in std::mem::take(findings) {
-        if is_judged(&finding) { judged.extend(revisions.judge(finding)) } else { judged.push(finding) }
+        if !is_judged(&finding) {
+            judged.push(finding);
+            continue;
+        }
+        for mut part in revisions.judge(finding) {
+            part.blame =
+                Some(Blame::all(part.blame.take().into_iter().chain([revisions.of_unmasking(&part)])));
+            judged.push(part);
+        }
     }
     inherit(&revisions, &mut judged);
     *findings = super::merged(judged);

@@ -3,7 +3,7 @@
 use super::Revisions;
 use crate::diagnose::remedies::ignore_changes;
 use crate::model::finding::{Blame, Comparison, Edit, Side, View};
-use crate::model::{Cause, Confidence, Evidence, Finding, Remedy, RemedyKind, Value};
+use crate::model::{AttrPath, Cause, Confidence, Evidence, Finding, Remedy, RemedyKind, Value};
 use crate::support::english::{agree, listed};
 
 impl Revisions<'_, '_> {
@@ -42,6 +42,8 @@ impl Revisions<'_, '_> {
             .map(|(it, blame)| (cause_of(it, &blame), it, blame))
             .collect();
         judged.sort_by_key(|(cause, ..)| *cause);
+        let is_from_provider =
+            |path: &AttrPath| matches!(self.of_unset(&address, path), Blame::ThisChange(_));
         let part = |group: &[(Cause, &Comparison, Blame)]| {
             let (cause, comparisons) = (
                 group[0].0,
@@ -80,6 +82,10 @@ impl Revisions<'_, '_> {
                 Cause::ProviderUpgrade => {
                     part.why =
                         format!("this change upgrades the provider, which now gives {names} another default")
+                }
+                _ if part.paths.iter().all(is_from_provider) => {
+                    part.why =
+                        format!("the resource takes {names} from its provider, which now has another value")
                 }
                 _ if is_guess => part.why = format!("the configuration asks for another value of {names}"),
                 _ => {

@@ -144,25 +144,13 @@ impl Forecast<'_, '_> {
         after: &mut Value,
     ) -> Option<()> {
         let names = self.table?.provider_defaults?;
-        let chosen = self.resource.provider.as_deref().unwrap_or(self.address.type_name().split('_').next()?);
-        let mut providers = evaluator
-            .config
-            .root
-            .providers
-            .iter()
-            .filter(|provider| chosen.split('.').next() == Some(&provider.block.name));
-        // A module may be given any of several aliases.
-        let provider = match self.address.module() {
-            [] => providers.find(|provider| {
-                provider.alias.as_deref() == chosen.split_once('.').map(|(_, alias)| alias)
-            })?,
-            _ => providers.next().filter(|_| providers.next().is_none())?,
-        };
+        let provider = evaluator.config.provider_of(self.address)?;
         let setting = names.setting.split('.').fold(AttrPath::default(), |path, name| path.child(name));
-        let crate::model::config::Setting::Argument(argument) = provider.block.body.setting(&setting)? else {
+        let crate::model::config::Setting::Argument(argument) = provider.block?.body.setting(&setting)?
+        else {
             return None;
         };
-        let defaults = evaluator.in_module(&[], &argument.value)?.known()?;
+        let defaults = evaluator.in_module(provider.module, &argument.value)?.known()?;
         let merged = before
             .member(names.merged)
             .filter(|merged| !merged.is_null() && !self.resource.ignores(&AttrPath::attr(names.merged)))?

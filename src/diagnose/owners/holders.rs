@@ -161,7 +161,7 @@ fn provider_blocks(workspace: &Workspace) -> Option<Map<&str, usize>> {
 fn connection(workspace: &Workspace, address: &Address, blocks: &Option<Map<&str, usize>>) -> Option<String> {
     let stored = || workspace.object(address)?.provider_configuration.clone();
     let Some(blocks) = blocks else { return stored() };
-    let implied = address.type_name().split('_').next().unwrap_or_default();
+    let implied = address.implied_provider();
     let chosen =
         workspace.declaration(address).and_then(|resource| resource.provider.as_deref()).unwrap_or(implied);
     let has_one = blocks.get(chosen.split('.').next().unwrap_or(chosen)).is_none_or(|&count| count == 1);

@@ -9,6 +9,7 @@ use crate::model::config::{
     ProviderBlock, RemovedBlock, RequiredProvider, Resource, Variable,
 };
 use crate::model::expr::{Expr, ExprKind};
+use crate::model::providers::provider_name;
 use crate::model::state::provider_source;
 use crate::model::{AttrPath, Step, Value};
 
@@ -82,9 +83,9 @@ fn add_named(module: &mut Module, keyword: &str, labels: &[String], mut block: B
         ("module", [name]) => {
             let source = text_of(body, "source").unwrap_or_default();
             let choice = ["source", "version"].into_iter().filter_map(|name| take(body, name)).collect();
-            take(body, "providers");
+            let providers = take(body, "providers");
             let lifecycle = take_lifecycle(body);
-            let meta = meta(body, lifecycle.as_ref());
+            let meta = meta(body, lifecycle.as_ref(), providers);
             module.calls.insert(name.clone(), ModuleCall { meta, source, choice, block, module: None });
         }
         ("variable", [name]) => {
@@ -120,9 +121,9 @@ fn resource(mut block: Block) -> Resource {
         }
     }
     let provisioners = take_provisioners(body);
-    let provider = take_references(body, "provider")
-        .and_then(|it| it.value.listed_paths().first().map(|path| path.prefix(2).to_string()));
-    Resource { meta: meta(body, lifecycle.as_ref()), lifecycle, provisioners, provider, block }
+    let chosen = take_references(body, "provider");
+    let provider = chosen.as_ref().and_then(|it| provider_name(&it.value));
+    Resource { meta: meta(body, lifecycle.as_ref(), chosen), lifecycle, provisioners, provider, block }
 }
 
 fn take_lifecycle(body: &mut Body) -> Option<Block> {
@@ -138,8 +139,9 @@ fn type_constraint(written: Expr) -> Expr {
     Expr { kind: unquoted(&written).unwrap_or(written.kind), span: written.span }
 }
 
-fn meta(body: &mut Body, lifecycle: Option<&Block>) -> Meta {
+fn meta(body: &mut Body, lifecycle: Option<&Block>, providers: Option<Argument>) -> Meta {
     Meta {
+        providers,
         id: NodeId::default(),
         enabled: lifecycle.and_then(|block| block.body.argument("enabled")).cloned(),
         count: take(body, "count"),

@@ -212,7 +212,7 @@ impl<'c> Call<'c> {
 
     /// A provider's types begin with its name, give or take a suffix such as `-beta`.
     pub fn may_concern(&self, subject: &Subject) -> bool {
-        let prefix = subject.address.type_name().split('_').next().unwrap_or_default();
+        let prefix = subject.address.implied_provider();
         self.provider.is_none_or(|provider| plain(provider).contains(prefix) || prefix.contains(provider))
     }
 

@@ -1,0 +1,79 @@
+//! Blame for what the `provider` block supplies: a region, a project, default tags.
+
+use std::collections::BTreeMap;
+
+use super::Revisions;
+use crate::eval::Evaluator;
+use crate::model::config::{Argument, Body};
+use crate::model::finding::{Blame, Edit, Side};
+use crate::model::providers::Serving;
+use crate::model::{Address, AttrPath};
+
+/// Every argument of a body and of the blocks in it, by its names joined with dots.
+fn settings(body: &Body) -> Vec<(String, &Argument)> {
+    let nested = body.blocks.iter().flat_map(|block| {
+        settings(&block.body).into_iter().map(|(name, argument)| (format!("{}.{name}", block.name), argument))
+    });
+    body.arguments.iter().map(|argument| (argument.name.clone(), argument)).chain(nested).collect()
+}
+
+impl Revisions<'_, '_> {
+    /// For a path that the block leaves to the provider. The empty path stands for all that a data source reads.
+    pub(super) fn of_provider(&self, address: &Address, path: &AttrPath) -> Blame {
+        let defaults = self.context.any_table(address).and_then(|table| table.provider_defaults);
+        let of_setting = |(name, edits): (String, Vec<Edit>)| match defaults.filter(|it| it.setting == name) {
+            Some(defaults) if defaults.merged == path.first_name() => Blame::ThisChange(edits),
+            Some(_) => Blame::NotThisChange,
+            None if name == path.first_name() => Blame::ThisChange(edits),
+            None => Blame::Unknown(format!(
+                "this change gives the provider another `{name}`, on which the value may depend"
+            )),
+        };
+        Blame::all(self.changed_settings(address).into_iter().map(of_setting))
+    }
+
+    /// A setting that neither revision resolves, as most credentials, counts as the same.
+    fn changed_settings(&self, address: &Address) -> Vec<(String, Vec<Edit>)> {
+        let [Some(head), Some(base)] = [self.head, self.earlier].map(|it| it.config.provider_of(address))
+        else {
+            return Vec::new();
+        };
+        let mut written: BTreeMap<String, [Option<&Argument>; 2]> = BTreeMap::new();
+        for (side, serving) in [&head, &base].into_iter().enumerate() {
+            for (name, argument) in serving.block.iter().flat_map(|block| settings(&block.body)) {
+                written.entry(name).or_default()[side] = Some(argument);
+            }
+        }
+        let edits = |(name, arguments)| match self.of_setting(address, [&head, &base], arguments) {
+            Blame::ThisChange(edits) => Some((name, edits)),
+            _ => None,
+        };
+        written.into_iter().filter_map(edits).collect()
+    }
+
+    fn of_setting(
+        &self,
+        address: &Address,
+        [head, base]: [&Serving; 2],
+        [now, then]: [Option<&Argument>; 2],
+    ) -> Blame {
+        let value = |evaluator: &Evaluator, serving: &Serving, argument: Option<&Argument>| {
+            evaluator.in_module(serving.module, &argument?.value)
+        };
+        let values = value(self.head, head, now).zip(value(self.earlier, base, then));
+        match values {
+            Some((now, then)) if now.partial() == then.partial() => Blame::NotThisChange,
+            // Another block serves it now, and that block need not have changed.
+            _ if head.name != base.name => {
+                let way =
+                    |side, serving: &Serving| serving.way.clone().into_iter().map(move |span| (side, span));
+                self.guilty(way(Side::Head, head).chain(way(Side::Base, base)))
+            }
+            Some((now, then)) => self.of_values(address, [&now, &then], None, 0),
+            None => {
+                let written = [(Side::Head, now), (Side::Base, then)].into_iter();
+                self.guilty(written.filter_map(|(side, argument)| Some((side, argument?.span()?))))
+            }
+        }
+    }
+}
