@@ -113,7 +113,8 @@ impl<'t> Splicer<'t> {
         let is_list = self.text[open..].starts_with('[');
         if !self.starts_line(close) {
             let margin = margin_at(self.text, open);
-            let added = items.iter().map(|item| self.printed(item, margin)).collect::<Vec<_>>().join(", ");
+            let printed = |item| Syntax::item_on_one_line(item).unwrap_or_else(|| self.printed(item, margin));
+            let added = items.iter().map(printed).collect::<Vec<_>>().join(", ");
             return match into.last {
                 Some(last) => self.add(last, &format!(", {added}")),
                 None if is_list => self.add(open + 1, &added),

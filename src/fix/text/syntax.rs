@@ -52,6 +52,28 @@ impl Syntax {
         }
     }
 
+    /// For a native list or object that is written on one line.
+    pub fn item_on_one_line(item: &Item) -> Option<String> {
+        fn inline(value: &Value) -> String {
+            match value {
+                Value::List(elements) => {
+                    format!("[{}]", elements.iter().map(inline).collect::<Vec<_>>().join(", "))
+                }
+                Value::Object(members) if !members.is_empty() => {
+                    let members = members.iter().map(|(name, it)| Syntax::Native.member(name, &inline(it)));
+                    format!("{{ {} }}", members.collect::<Vec<_>>().join(", "))
+                }
+                other => Syntax::Native.value(other),
+            }
+        }
+        let line = match item {
+            Item::Element(Written::Value(value)) => inline(value),
+            Item::Argument(name, Written::Value(value)) => Syntax::Native.member(name, &inline(value)),
+            _ => return None,
+        };
+        (line.len() <= LONGEST_INLINE_LIST).then_some(line)
+    }
+
     pub fn written(self, written: &Written) -> String {
         match written {
             Written::Value(value) => self.value(value),
@@ -148,6 +170,15 @@ mod tests {
         assert_eq!(Syntax::Native.value(&value), r#""$${a} %%{b} \"\n""#);
         assert_eq!(Syntax::Json.value(&value), r#""$${a} %%{b} \"\n""#);
         assert_eq!(Syntax::PlainJson.value(&value), r#""${a} %{b} \"\n""#);
+    }
+
+    #[test]
+    fn a_short_object_can_stand_on_one_line() {
+        let item =
+            |json: &str| Item::Argument("tags".into(), Written::Value(Value::from_json(json).unwrap()));
+        let line = Syntax::item_on_one_line(&item(r#"{"a": [1, {"b": 2}], "c d": {}}"#));
+        assert_eq!(line.as_deref(), Some(r#"tags = { a = [1, { b = 2 }], "c d" = {} }"#));
+        assert_eq!(Syntax::item_on_one_line(&item(&format!(r#"{{"a": "{}"}}"#, "x".repeat(80)))), None);
     }
 
     #[test]
