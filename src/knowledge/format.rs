@@ -218,6 +218,8 @@ pub enum FactKind {
     Unordered,
     /// The API keeps its own spelling of it, so letter case, white space and the like mean nothing.
     Normalised,
+    /// The provider plans no change where it is spelled or ordered another way, or is left out while the state has `value`.
+    Tolerated,
     /// It tells one object from another, or one block of a set from another.
     Identity,
     /// Another name for the object that its `id` stands for, as an alias has for its target.

@@ -53,6 +53,44 @@ fn adopted(folder: &tempfile::TempDir, name: &str) -> String {
 }
 
 #[test]
+fn what_the_provider_takes_for_equal_is_not_predicted() {
+    let task = |container: &str| {
+        let config = format!(
+            "resource \"aws_ecs_task_definition\" \"t\" {{\n  container_definitions = jsonencode([{container}])\n}}\n"
+        );
+        let variables = json!([{"name": "A", "value": "1"}, {"name": "Z", "value": "2"}]);
+        let real = json!([{"cpu": 256, "environment": variables, "essential": true, "mountPoints": []}]);
+        let stored = json!({"container_definitions": real.to_string()});
+        compared(&stack(&[("main.tf", &config)], &[("aws_ecs_task_definition.t", stored)])).len()
+    };
+    let variables = r#"environment = [{ name = "Z", value = "2" }, { name = "A", value = "1" }]"#;
+    assert_eq!(task(&format!("{{ cpu = 256, {variables} }}")), 0);
+    assert_eq!(task(&format!("{{ {variables} }}")), 1, "`cpu` is left out");
+    assert_eq!(task(&format!("{{ cpu = 256, essential = false, {variables} }}")), 1);
+    assert_eq!(task("{ cpu = 256 }"), 1, "the variables are left out");
+
+    let rule = |state: &str| {
+        let config = "resource \"aws_cloudwatch_event_rule\" \"r\" {}\n";
+        compared(&stack(&[("main.tf", config)], &[("aws_cloudwatch_event_rule.r", json!({"state": state}))]))
+            .len()
+    };
+    assert_eq!((rule("ENABLED"), rule("DISABLED")), (0, 1));
+}
+
+#[test]
+fn an_omitted_block_differs_only_where_it_holds_more_than_defaults() {
+    let judged = |kind: &str| {
+        let stored =
+            json!({"name": "app", "encryption_configuration": [{"encryption_type": kind, "kms_key": ""}]});
+        let config = "resource \"aws_ecr_repository\" \"r\" {\n  name = \"app\"\n}\n";
+        let folder = stack(&[("main.tf", config)], &[("aws_ecr_repository.r", stored)]);
+        compared(&folder)
+    };
+    assert_eq!(judged("AES256"), [""; 0]);
+    assert_eq!(judged("KMS"), ["aws_ecr_repository.r encryption_configuration unknown main.tf:1"]);
+}
+
+#[test]
 fn a_state_alone_predicts_what_the_plan_shows() {
     let wanted = [
         "aws_security_group.office description replace config/network.tf:29",

@@ -46,6 +46,9 @@ impl Forecast<'_, '_> {
                 || (written.is_empty() && (is_block_run || written.as_str().is_some())) =>
             {
                 match argument {
+                    Some(argument) if argument.may_suppress && self.holds_only_defaults(path, stored) => {
+                        stored.clone()
+                    }
                     Some(argument) if !argument.is_filled_in && !argument.is_output && !stored.is_null() => {
                         let default = argument
                             .default
@@ -93,6 +96,12 @@ impl Forecast<'_, '_> {
             }
             _ => written.clone(),
         }
+    }
+
+    /// Whether these are blocks as an empty one would give them. An API returns such a block where none
+    /// was asked for, and the provider then takes the two for equal.
+    fn holds_only_defaults(&self, path: &AttrPath, stored: &Value) -> bool {
+        matches!(stored.elements(), [block @ Value::Object(_)] if self.block(&path.element(0), &Value::Null, block) == *block)
     }
 
     fn map(&self, path: &AttrPath, written: &Value, stored: &Value) -> Value {

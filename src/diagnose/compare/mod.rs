@@ -5,6 +5,7 @@ mod forecast;
 mod generated;
 mod planned;
 mod predict;
+mod tolerance;
 
 pub(super) use self::adopt::offer as offer_adoption;
 use super::destruction::{self, Classifier};
@@ -43,6 +44,12 @@ pub struct Uncompared {
     pub address: Option<Address>,
     pub path: Option<AttrPath>,
     pub reason: String,
+}
+
+impl Uncompared {
+    fn argument(address: &Address, path: AttrPath, reason: String) -> Self {
+        Self { subject: address.to_string(), address: Some(address.clone()), path: Some(path), reason }
+    }
 }
 
 /// Under `compare`.

@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 
 use super::forecast::{Forecast, is_digest_of};
+use super::tolerance::is_tolerated;
 use super::{Fit, Tally, Uncompared, flags, only_steers};
 use crate::compare::{Difference, DifferenceKind, differences, spelling};
 use crate::diagnose::Context;
@@ -137,12 +138,7 @@ fn compare(
             None => is_digest_of(stored.at(&path), &value.partial())
                 .then(|| "the state holds only a digest or a mask of it".into()),
         };
-        tally.uncompared.extend(reason.map(|reason| Uncompared {
-            subject: address.to_string(),
-            address: Some(address.clone()),
-            path: Some(path),
-            reason,
-        }));
+        tally.uncompared.extend(reason.map(|reason| Uncompared::argument(address, path, reason)));
         written.insert(name.to_owned(), value.partial());
     }
     let forecast = Forecast { context, address, resource, table: table.as_deref() };
@@ -162,6 +158,8 @@ fn compare(
         }
         kind => kind != DifferenceKind::Emptiness,
     });
+    found.retain(|difference| !is_tolerated(context, address, difference));
+
     let effect =
         |difference: &Difference| match (difference.kind, spelling(difference.before, difference.after)) {
             (DifferenceKind::Changed, None) => context.foreseen_effect(address, &difference.path, None),
