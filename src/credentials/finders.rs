@@ -190,6 +190,19 @@ pub fn after_short_flag(text: &str, at: usize) -> Option<Range<usize>> {
     takes_it.then(|| value_from(text, at + 3, false))?
 }
 
+/// `PROGRAM COMMAND user password`, where the sign is the first two words.
+pub fn after_user_name(text: &str, at: usize) -> Option<Range<usize>> {
+    after_words(text, at, 3).filter(|word| !text[word.clone()].starts_with(['/', '-']))
+}
+
+/// `htpasswd -b FILE user password`. With `-n` there is no file, and with no `-b` it asks for the password.
+pub fn after_batch_flag(text: &str, at: usize) -> Option<Range<usize>> {
+    let line = text[at..text.floor_char_boundary(at + 200)].lines().next()?;
+    let flags: Vec<&str> = line.split(' ').skip(1).take_while(|word| word.starts_with('-')).collect();
+    let has = |letter: char| flags.iter().any(|flag| flag.contains(letter));
+    has('b').then(|| after_words(text, at, 1 + flags.len() + if has('n') { 1 } else { 2 }))?
+}
+
 /// The value after so many words from `at`.
 fn after_words(text: &str, at: usize, count: usize) -> Option<Range<usize>> {
     let line = text[at..text.floor_char_boundary(at + 200)].lines().next()?;

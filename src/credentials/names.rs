@@ -69,8 +69,38 @@ const KEY_KINDS: &[&str] = &[
     "integration",
 ];
 
+/// Words that make an environment variable `..._KEY` no credential. People name these freely, so any other does.
+const PLAIN_KEYS: &[&str] = &[
+    "public",
+    "pub",
+    "publishable",
+    "site",
+    "ssh",
+    "gpg",
+    "kms",
+    "cmk",
+    "hash",
+    "range",
+    "sort",
+    "partition",
+    "primary",
+    "foreign",
+    "routing",
+    "cache",
+    "object",
+    "s3",
+    "bucket",
+    "state",
+    "tag",
+    "project",
+    "config",
+];
+
 /// Endings that count only as a word of their own: `admin_pass` and `adminPass`, not `bypass`.
 const WORDS: &[&str] = &["pass", "pwd", "pw", "psk", "sig", "pat", "salt"];
+
+/// Words that make `..._AUTH` a switch. After the name of a service, as in `REDIS_AUTH`, it is the password.
+const SWITCHES: &[&str] = &["enable", "disable", "use", "require", "skip", "no", "iam"];
 
 /// Words after a credential's name that only say which one it is: `PASSWORD_PROD`, `secret_key_base`.
 const QUALIFIERS: &[&str] = &[
@@ -183,11 +213,14 @@ fn is_version(word: &str) -> bool {
 
 /// People name environment variables freely, so in `PASSWORD_FOR_BILLING` any word may say it.
 fn is_credential_variable(name: &str) -> bool {
+    let is_said = |word| matches!(word, "PASSWORD" | "PASSWD" | "PASSPHRASE" | "SECRET" | "TOKEN" | "APIKEY");
+    let mut backwards = name.rsplit('_');
     !name.contains(|c: char| c.is_lowercase())
-        && name
-            .split('_')
-            .any(|word| matches!(word, "PASSWORD" | "PASSWD" | "PASSPHRASE" | "SECRET" | "TOKEN" | "APIKEY"))
-        && !is_among(DESCRIPTIONS, name.rsplit('_').next().unwrap_or_default())
+        && match (backwards.next().unwrap_or_default(), backwards.next()) {
+            ("KEY", Some(kind)) if !is_among(PLAIN_KEYS, kind) => true,
+            ("AUTH", Some(service)) if !is_among(SWITCHES, service) => true,
+            (last, _) => name.split('_').any(is_said) && !is_among(DESCRIPTIONS, last),
+        }
 }
 
 fn ends_as_credential(name: &str) -> bool {
@@ -231,14 +264,16 @@ mod tests {
     #[test]
     fn names_of_credentials() {
         let names = "password X-Auth-Token adminPass DB_PASS cipassword secret_access_key apiKey SECRET_KEY_BASE ENCRYPTION_KEY \
-                     PASSWORD_PROD db_password_1 secret_key_v2 api_keys GITHUB_PAT SLACK_WEBHOOK_URL TOKEN_FOR_CI password2";
+                     PASSWORD_PROD db_password_1 secret_key_v2 api_keys GITHUB_PAT SLACK_WEBHOOK_URL TOKEN_FOR_CI password2 \
+                     STRIPE_KEY REDIS_AUTH";
         names.split(' ').for_each(|name| assert!(is_credential_name(name), "{name}"));
     }
 
     #[test]
     fn names_that_only_speak_of_credentials() {
         let names = "kms_key_id public_key range_key bypass secret_id secret_name password_length ssh_keys compat \
-                     DB_PASSWORD_FILE SECRET_ARN TOKEN_TTL_SECONDS password_policy ipv4 ";
+                     DB_PASSWORD_FILE SECRET_ARN TOKEN_TTL_SECONDS password_policy ipv4 \
+                     KEY KMS_KEY SSH_PUBLIC_KEY PARTITION_KEY ENABLE_AUTH ";
         names.split(' ').for_each(|name| assert!(!is_credential_name(name), "{name}"));
     }
 }
