@@ -189,6 +189,8 @@ pub struct Variable {
     pub sensitive: bool,
     /// With `nullable = false`, a null that is given stands for the default.
     pub refuses_null: bool,
+    /// Where `nullable` is written.
+    pub nullable: Option<Span>,
 }
 
 #[derive(Clone, Debug)]

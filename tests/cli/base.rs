@@ -140,6 +140,30 @@ fn the_provider_that_a_module_is_passed_is_followed_to_the_call() {
 }
 
 #[test]
+fn a_declaration_that_gives_another_value_is_named() {
+    let nullable = MAIN.replace("\"z1\"", "\"z2\"");
+    let refusing = nullable.replace("  default", "  nullable = false\n  default");
+    let base = [("main.tf", &*nullable), ("terraform.tfvars", "zone = null\n")];
+    assert_eq!(blame(&base, &[("main.tf", &refusing)], &[]), "this-change main.tf:2 head");
+
+    let sorted = |kind: &str| {
+        format!(
+            "variable \"zones\" {{\n  type = {kind}(string)\n  default = [\"z3\", \"z2\"]\n}}\nresource \"t_vm\" \"a\" {{\n  zone = tolist(var.zones)[0]\n}}\n"
+        )
+    };
+    assert_eq!(
+        blame(&[("main.tf", &sorted("list"))], &[("main.tf", &sorted("set"))], &[]),
+        "this-change main.tf:2 head"
+    );
+
+    let root =
+        "module \"m\" {\n  source = \"./v1\"\n}\nresource \"t_vm\" \"a\" {\n  zone = module.m.zone\n}\n";
+    let output = "output \"zone\" {\n  value = \"z1\"\n}\n";
+    let base = [("main.tf", root), ("v1/main.tf", output), ("v2/main.tf", &output.replace("z1", "z2"))];
+    assert_eq!(blame(&base, &[("main.tf", &root.replace("v1", "v2"))], &[]), "this-change main.tf:2 head");
+}
+
+#[test]
 fn a_change_of_the_backend_is_not_cleared() {
     let with = |key: &str| format!("terraform {{\n  backend \"s3\" {{\n    key = \"{key}\"\n  }}\n}}\n");
     let base = [("main.tf", &*MAIN.replace("z1", "z2")), ("backend.tf", &with("dev"))];

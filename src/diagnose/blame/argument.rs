@@ -149,9 +149,7 @@ impl Revisions<'_, '_> {
                 Blame::Unknown(format!("the value cannot be worked out in both revisions: {}", why.reason)),
             ]),
             None if edits.is_empty() && is_same => self.of_equal_values(address, [head, base], depth),
-            None if edits.is_empty() => Blame::Unknown(
-                "the two revisions give different values, and no changed line was found on their way".into(),
-            ),
+            None if edits.is_empty() => self.of_declarations(address, &self.head.provenance(head)),
             _ => Blame::ThisChange(edits),
         }
     }

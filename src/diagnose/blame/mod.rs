@@ -1,6 +1,7 @@
 //! With a base: the lines of this change that a finding passes through, or proof that there are none.
 
 mod argument;
+mod declarations;
 mod instance;
 mod lines;
 mod provider;

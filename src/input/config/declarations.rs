@@ -91,7 +91,9 @@ fn add_named(module: &mut Module, keyword: &str, labels: &[String], mut block: B
         ("variable", [name]) => {
             let constraint = take(body, "type").map(|written| type_constraint(written.value));
             let default = take(body, "default");
-            module.variables.insert(name.clone(), Variable { constraint, default, sensitive, refuses_null });
+            let nullable = body.argument("nullable").and_then(Argument::span);
+            let variable = Variable { constraint, default, sensitive, refuses_null, nullable };
+            module.variables.insert(name.clone(), variable);
         }
         ("output", [name]) => {
             module
