@@ -20,7 +20,7 @@ pub fn doubt_of(finding: &Finding, kind: &RemedyKind, goal: Goal) -> Option<&'st
         (RemedyKind::Adopt { changes_identity: true, .. }, ..) => {
             "this value identifies the object, so the import id may name the wrong one"
         }
-        (RemedyKind::Adopt { .. } | RemedyKind::DropArguments(_), ..) => return None,
+        (RemedyKind::Adopt { .. } | RemedyKind::Repair { .. }, ..) => return None,
         (RemedyKind::SetArguments(_), Cause::OutsideChange, _)
             if goal == Goal::AdoptDrift && finding.confidence > Confidence::Possible =>
         {

@@ -164,8 +164,11 @@ pub enum RemedyKind {
         sets_values: bool,
         changes_identity: bool,
     },
-    /// Takes out arguments that the provider refuses.
-    DropArguments(Vec<Span>),
+    /// What the provider refuses: arguments and blocks to take out, and values to write as null.
+    Repair {
+        dropped: Vec<Span>,
+        nulled: Vec<Span>,
+    },
     /// A `moved` block from the finding's address to its `to`.
     Move,
     /// The same, within one `count`, where the old index is still in use.

@@ -214,7 +214,7 @@ fn kind_of(kind: &RemedyKind) -> FixKind {
         RemedyKind::Move | RemedyKind::ShiftIndex => FixKind::MovedBlock,
         RemedyKind::Forget | RemedyKind::HandOver(_) => FixKind::RemovedBlock,
         RemedyKind::TakeOver(_) => FixKind::ImportBlock,
-        RemedyKind::DropDependsOn(_) | RemedyKind::DropArguments(_) | RemedyKind::EditConfig => {
+        RemedyKind::DropDependsOn(_) | RemedyKind::Repair { .. } | RemedyKind::EditConfig => {
             FixKind::EditConfig
         }
         RemedyKind::UpgradeProvider => FixKind::UpgradeProvider,

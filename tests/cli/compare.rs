@@ -274,6 +274,35 @@ fn generated_arguments_that_the_provider_refuses_are_taken_out() {
 }
 
 #[test]
+fn generated_blocks_and_empty_strings_are_repaired() {
+    let repaired = |body: &str, error: &str| {
+        let main = format!("resource \"t_vm\" \"a\" {{\n{body}}}\n");
+        let (summary, detail) = error.split_once('\n').unwrap();
+        let error = format!(
+            "\nError: {summary}\n\n  with t_vm.a,\n  on main.tf line 1:\n  (source code not available)\n\n{detail}\n"
+        );
+        let folder = folder_with(&[("main.tf", &main), ("plan.txt", &error)]);
+        run_in(folder.path(), &["fix", "--adopt", "--write", "plan.txt", "."]);
+        let lines = std::fs::read_to_string(folder.path().join("main.tf")).unwrap();
+        lines.lines().skip(1).map(str::trim).collect::<Vec<_>>().join(" ")
+    };
+    let nic = "  public_address = true\n  nic {\n    id = \"n-1\"\n  }\n";
+    assert_eq!(repaired(nic, "Conflict\n\"nic\": conflicts with public_address"), "public_address = true }");
+    let failover = "  port = 80\n  failover {\n    mode = null\n  }\n";
+    assert_eq!(repaired(failover, "Missing\nThe argument \"failover.0.mode\" is required"), "port = 80 }");
+    let filled = "  failover {\n    mode = null\n    wait = 5\n  }\n";
+    assert_eq!(
+        repaired(filled, "Missing\nThe argument \"failover.0.mode\" is required"),
+        "failover { mode = null wait = 5 } }"
+    );
+    let route = "  route = [{ v4 = \"0.0.0.0/0\", v6 = \"\" }]\n";
+    assert_eq!(
+        repaired(route, "\"\" is not a valid CIDR block\n"),
+        "route = [{ v4 = \"0.0.0.0/0\", v6 = null }] }"
+    );
+}
+
+#[test]
 fn what_a_replacement_computes_anew_is_no_difference() {
     let main = "variable \"port\" {\n  default = null\n}\nresource \"t_db\" \"a\" {\n  zone = \"b\"\n  port = var.port\n}\n";
     let (before, after) = (json!({"zone": "a", "port": 5432}), json!({"zone": "b", "port": UNKNOWN}));
