@@ -168,12 +168,17 @@ fn mark_unknown(value: &mut Value, mask: Value) {
             elements.iter_mut().zip(marks).for_each(|(element, mark)| mark_unknown(element, mark));
         }
         (Value::Object(members), Value::Object(marks)) => {
+            let mut left_out = Vec::new();
             for (name, mark) in marks {
                 match members.get_mut(&name) {
                     Some(member) => mark_unknown(member, mark),
-                    None if mark == Value::Bool(true) => members.insert(&name, Value::Unknown),
+                    None if mark == Value::Bool(true) => left_out.push((name, Value::Unknown)),
                     None => {}
                 }
+            }
+            // One at a time, each would shift all the members after it.
+            if !left_out.is_empty() {
+                *members = std::mem::take(members).into_iter().chain(left_out).collect();
             }
         }
         _ => {}

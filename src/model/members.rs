@@ -1,7 +1,6 @@
 //! The members of an object or a map.
 
 use std::cmp::Ordering;
-use std::collections::BTreeMap;
 use std::fmt;
 
 use super::Name;
@@ -64,10 +63,6 @@ impl Members {
         self.0.iter().map(|(name, value)| (name.as_str(), value))
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.iter().map(|(name, _)| name)
-    }
-
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (&str, &mut Value)> {
         self.0.iter_mut().map(|(name, value)| (name.as_str(), value))
     }
@@ -77,7 +72,10 @@ impl Members {
 impl From<Vec<(Name, Value)>> for Members {
     fn from(mut members: Vec<(Name, Value)>) -> Self {
         if !members.is_sorted_by(|(one, _), (other, _)| order(one, other).is_lt()) {
-            members = members.into_iter().collect::<BTreeMap<_, _>>().into_iter().collect();
+            // Sorting keeps the order of namesakes, and `dedup_by` the first of them.
+            members.reverse();
+            members.sort_by(|(one, _), (other, _)| order(one, other));
+            members.dedup_by(|(one, _), (other, _)| one == other);
         }
         members.shrink_to_fit();
         Self(members)

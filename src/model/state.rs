@@ -69,5 +69,5 @@ pub struct Output {
 /// hosts for the same provider.
 pub fn provider_source(written: &str) -> String {
     let host_end = written.rmatch_indices('/').nth(1).map_or(0, |(slash, _)| slash + 1);
-    written[host_end..].to_ascii_lowercase()
+    written[host_end..].to_lowercase()
 }

@@ -65,13 +65,12 @@ impl UnmanagedPublisher<'_, '_> {
                 Masked::fixed("to manage it, import it; `plan -generate-config-out=FILE` drafts its resource")
             }
         };
-
         let fix = Fix {
             kind: FixKind::ImportBlock,
             advice,
             hides: object.caveat.as_deref().map(text),
             command: None,
-            block: imports::block(&to, &object.id, self.redactor).filter(|_| object.lookup.is_none()),
+            block: object.lookup.is_none().then(|| imports::block(&to, &object.id, self.redactor)).flatten(),
             safe: false,
             patch: None,
             patch_name: None,

@@ -21,7 +21,7 @@ const MOST_READS_IN_A_ROW: usize = 6;
 const DEEPEST_VARIABLE_FILE: usize = 2;
 
 /// Without the layout that `fmt` changes.
-fn unformatted(config: &Configuration, span: &Span) -> String {
+pub(super) fn unformatted(config: &Configuration, span: &Span) -> String {
     let text = config.source(span);
     if text.starts_with(['"', '<']) || !config.files[span.file].is_code() {
         text.into()

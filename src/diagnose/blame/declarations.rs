@@ -1,6 +1,7 @@
 //! Blame where two revisions give different values, and no expression on the way has changed.
 
 use super::Revisions;
+use super::argument::unformatted;
 use crate::eval::provenance::{LinkKind, Provenance};
 use crate::model::address::ModuleStep;
 use crate::model::config::{Argument, Module, Variable};
@@ -55,9 +56,9 @@ impl Revisions<'_, '_> {
         let mut spans = Vec::new();
         for (now, then) in declared {
             let words = |side, variable| {
-                let words = conversion(variable)
-                    .flat_map(|span| self.changes.config(side).source(span).split_whitespace());
-                words.collect::<String>()
+                conversion(variable)
+                    .map(|span| unformatted(self.changes.config(side), span))
+                    .collect::<String>()
             };
             if words(Side::Head, now) != words(Side::Base, then) {
                 spans.extend(conversion(now).map(|span| (Side::Head, span.clone())));

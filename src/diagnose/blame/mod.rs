@@ -46,6 +46,7 @@ pub fn assign(context: &Context, findings: &mut Vec<Finding>) {
             && !finding.comparisons.is_empty();
         finding.address.is_some() && !finding.cause.is_run_fault() && (is_harm || is_difference)
     };
+    let of_backend = revisions.of_backend();
     let mut judged: Vec<Finding> = Vec::new();
     for finding in std::mem::take(findings) {
         if !is_judged(&finding) {
@@ -53,8 +54,8 @@ pub fn assign(context: &Context, findings: &mut Vec<Finding>) {
             continue;
         }
         for mut part in revisions.judge(finding) {
-            part.blame =
-                Some(Blame::all(part.blame.take().into_iter().chain([revisions.of_unmasking(&part)])));
+            let others = [of_backend.clone(), revisions.of_unmasking(&part)];
+            part.blame = Some(Blame::all(part.blame.take().into_iter().chain(others)));
             judged.push(part);
         }
     }

@@ -1,6 +1,7 @@
 //! Changes that leave every argument as it was, and still decide what it is compared with.
 
 use super::Revisions;
+use super::argument::unformatted;
 use crate::model::config::{Block, Configuration};
 use crate::model::finding::{Blame, Side};
 use crate::model::{Address, AttrPath, Finding};
@@ -12,7 +13,7 @@ impl Revisions<'_, '_> {
         let compared = finding.comparisons.iter().map(|comparison| &comparison.path);
         let paths = compared.chain(finding.paths.iter().filter(|_| finding.comparisons.is_empty()));
         let unignored = paths.map(|path| self.of_lost_ignore(address, path));
-        Blame::all(unignored.chain([self.of_backend(), self.of_import(address)]))
+        Blame::all(unignored.chain([self.of_import(address)]))
     }
 
     /// The base's `ignore_changes` kept this difference out of the plan.
@@ -34,10 +35,11 @@ impl Revisions<'_, '_> {
         }
     }
 
-    fn of_backend(&self) -> Blame {
+    /// It holds for every finding.
+    pub(super) fn of_backend(&self) -> Blame {
         let words = |config: &Configuration| {
             let Block { name, span, .. } = config.root.backend.as_ref()?;
-            Some((name.clone(), config.source(span.as_ref()?).split_whitespace().collect::<String>()))
+            Some((name.clone(), unformatted(config, span.as_ref()?)))
         };
         match words(self.head.config) == words(self.earlier.config) {
             true => Blame::NotThisChange,

@@ -4,8 +4,7 @@ use crate::diagnose::origin::is_known_import;
 use crate::diagnose::wrong_object::is_identity;
 use crate::diagnose::{Context, units};
 use crate::model::finding::{Blame, Comparison, Effect, View};
-use crate::model::{AttrPath, Cause, Finding, Remedy, RemedyKind, Severity, Value};
-use crate::support::english::listed;
+use crate::model::{AttrPath, Cause, Finding, Ignoring, Remedy, RemedyKind, Severity, Value};
 
 pub fn offer(context: &Context, finding: &mut Finding) {
     let is_gap = matches!(finding.cause, Cause::ImportGap | Cause::MissingInState | Cause::LostByProvider);
@@ -58,7 +57,7 @@ pub fn offer(context: &Context, finding: &mut Finding) {
         .map(|comparisons| comparisons.into_iter().map(|comparison| comparison.path.clone()).collect());
     let steps = [
         (!set.is_empty()).then(|| "write the object's real values into the configuration".to_owned()),
-        (!ignore.is_empty()).then(|| format!("add {} to lifecycle.ignore_changes", listed(&ignore))),
+        (!ignore.is_empty()).then(|| Ignoring::default().advice_naming(&ignore)),
     ];
     let advice = format!(
         "to keep the object as it is, {}: `tfsleuth fix --adopt` does that",

@@ -46,12 +46,6 @@ pub struct Uncompared {
     pub reason: String,
 }
 
-impl Uncompared {
-    fn argument(address: &Address, path: AttrPath, reason: String) -> Self {
-        Self { subject: address.to_string(), address: Some(address.clone()), path: Some(path), reason }
-    }
-}
-
 /// Under `compare`.
 pub fn find(context: &Context) -> Diagnosis {
     let mut diagnosis = Diagnosis::default();

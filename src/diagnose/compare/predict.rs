@@ -138,7 +138,12 @@ fn compare(
             None => is_digest_of(stored.at(&path), &value.partial())
                 .then(|| "the state holds only a digest or a mask of it".into()),
         };
-        tally.uncompared.extend(reason.map(|reason| Uncompared::argument(address, path, reason)));
+        tally.uncompared.extend(reason.map(|reason| Uncompared {
+            subject: address.to_string(),
+            address: Some(address.clone()),
+            path: Some(path),
+            reason,
+        }));
         written.insert(name.to_owned(), value.partial());
     }
     let forecast = Forecast { context, address, resource, table: table.as_deref() };
@@ -159,7 +164,6 @@ fn compare(
         kind => kind != DifferenceKind::Emptiness,
     });
     found.retain(|difference| !is_tolerated(context, address, difference));
-
     let effect =
         |difference: &Difference| match (difference.kind, spelling(difference.before, difference.after)) {
             (DifferenceKind::Changed, None) => context.foreseen_effect(address, &difference.path, None),

@@ -101,11 +101,9 @@ impl<'w> Siblings<'w> {
         let mut links = whole.members().filter(|(name, value)| name.ends_with("_id") && !value.is_zero());
         let is_only_one = object.member(name).is_some_and(|attribute| attribute.elements().len() == 1);
         let setter = fact.and_then(|fact| fact.set_by.get(name)).filter(|_| is_only_one);
-        is_known
-            && (links.any(|(_, link)| are_held(&canonical(link).into_iter().collect()))
-                || setter.is_some_and(|setter| {
-                    referrers.iter().any(|sibling| sibling.address.type_name() == setter)
-                }))
+        (is_known && links.any(|(_, link)| are_held(&canonical(link).into_iter().collect())))
+            || setter
+                .is_some_and(|setter| referrers.iter().any(|sibling| sibling.address.type_name() == setter))
     }
 
     fn referring_to(&self, versions: &Versions, is_gone: bool, reach: Reach) -> Vec<&Sibling<'w>> {

@@ -5,7 +5,6 @@ use super::errors::{RunError, mentions};
 use super::subject::id_of;
 use crate::diagnose::Context;
 use crate::join::Workspace;
-
 use crate::model::tool::Feature;
 use crate::model::transcript::{CommandKind, Operation, Progress};
 use crate::model::{Action, Address, AttrPath, Cause, Evidence, Finding, Remedy, RemedyKind};

@@ -206,7 +206,7 @@ fn without_type_wrappers(mut attributes: Value) -> Value {
     if let Value::Object(members) = &mut attributes {
         for (_, member) in members.iter_mut() {
             if let Value::Object(wrapper) = member
-                && wrapper.names().count() == 2
+                && wrapper.iter().count() == 2
                 && wrapper.get("type").is_some_and(is_type)
                 && let Some(value) = wrapper.remove("value")
             {
