@@ -164,6 +164,30 @@ fn a_declaration_that_gives_another_value_is_named() {
 }
 
 #[test]
+fn an_edited_provider_setting_that_does_not_resolve_is_not_cleared() {
+    let main = |zone: &str| {
+        format!("provider \"t\" {{\n  zone = provider::t::zone({zone})\n}}\nresource \"t_vm\" \"a\" {{}}\n")
+    };
+    assert_eq!(blame(&[("main.tf", &main("1"))], &[("main.tf", &main("2"))], &[]), "unknown");
+    assert_eq!(blame(&[("main.tf", &main("1"))], &[], &[]), "not-this-change");
+}
+
+#[test]
+fn a_change_of_the_import_is_not_cleared() {
+    let main =
+        |id: &str| MAIN.replace("z1", "z2") + &format!("import {{\n  to = t_vm.a\n  id = \"{id}\"\n}}\n");
+    let verdict = |id: &str| {
+        let folder = pull_request(&[("main.tf", &main("1"))], &[("main.tf", &main(id))]);
+        let path = folder.path().join("plan.json");
+        let mut plan: Value = std::fs::read_to_string(&path).unwrap().parse().unwrap();
+        plan["resource_changes"][0]["change"]["importing"] = json!({"id": id});
+        std::fs::write(path, plan.to_string()).unwrap();
+        explain(&folder, &["--format", "json"]).json()["findings"][0]["blame"]["verdict"].take()
+    };
+    assert_eq!([verdict("1"), verdict("2")], ["not-this-change", "unknown"]);
+}
+
+#[test]
 fn a_change_of_the_backend_is_not_cleared() {
     let with = |key: &str| format!("terraform {{\n  backend \"s3\" {{\n    key = \"{key}\"\n  }}\n}}\n");
     let base = [("main.tf", &*MAIN.replace("z1", "z2")), ("backend.tf", &with("dev"))];

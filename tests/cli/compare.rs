@@ -67,6 +67,8 @@ fn what_the_provider_takes_for_equal_is_not_predicted() {
     assert_eq!(task(&format!("{{ cpu = 256, {variables} }}")), 0);
     assert_eq!(task(&format!("{{ {variables} }}")), 1, "`cpu` is left out");
     assert_eq!(task(&format!("{{ cpu = 256, essential = false, {variables} }}")), 1);
+    let recased = r#"environment = [{ name = "a", value = "1" }, { name = "Z", value = "2" }]"#;
+    assert_eq!(task(&format!("{{ cpu = 256, {recased} }}")), 1, "only their order means nothing");
     assert_eq!(task("{ cpu = 256 }"), 1, "the variables are left out");
 
     let rule = |state: &str| {
@@ -294,6 +296,14 @@ fn generated_blocks_and_empty_strings_are_repaired() {
     assert_eq!(
         repaired(filled, "Missing\nThe argument \"failover.0.mode\" is required"),
         "failover { mode = null wait = 5 } }"
+    );
+    assert_eq!(repaired("  encryption {}\n", "Refused\nencryption is not offered here"), "encryption {} }");
+    assert_eq!(
+        repaired(
+            "  route = [{ v6 = \"\" }]\n  env = [{ value = \"\" }]\n",
+            "\"\" is not a valid CIDR block\n"
+        ),
+        "route = [{ v6 = null }] env = [{ value = \"\" }] }"
     );
     let route = "  route = [{ v4 = \"0.0.0.0/0\", v6 = \"\" }]\n";
     assert_eq!(

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::Revisions;
+use super::argument::unformatted;
 use crate::eval::Evaluator;
 use crate::model::config::{Argument, Body};
-use crate::model::finding::{Blame, Edit, Side};
+use crate::model::finding::{Blame, Side};
 use crate::model::providers::Serving;
 use crate::model::{Address, AttrPath};
 
@@ -21,10 +22,10 @@ impl Revisions<'_, '_> {
     /// For a path that the block leaves to the provider. The empty path stands for all that a data source reads.
     pub(super) fn of_provider(&self, address: &Address, path: &AttrPath) -> Blame {
         let defaults = self.context.any_table(address).and_then(|table| table.provider_defaults);
-        let of_setting = |(name, edits): (String, Vec<Edit>)| match defaults.filter(|it| it.setting == name) {
-            Some(defaults) if defaults.merged == path.first_name() => Blame::ThisChange(edits),
+        let of_setting = |(name, blame): (String, Blame)| match defaults.filter(|it| it.setting == name) {
+            Some(defaults) if defaults.merged == path.first_name() => blame,
             Some(_) => Blame::NotThisChange,
-            None if name == path.first_name() => Blame::ThisChange(edits),
+            None if name == path.first_name() => blame,
             None => Blame::Unknown(format!(
                 "this change gives the provider another `{name}`, on which the value may depend"
             )),
@@ -32,8 +33,7 @@ impl Revisions<'_, '_> {
         Blame::all(self.changed_settings(address).into_iter().map(of_setting))
     }
 
-    /// A setting that neither revision resolves, as most credentials, counts as the same.
-    fn changed_settings(&self, address: &Address) -> Vec<(String, Vec<Edit>)> {
+    fn changed_settings(&self, address: &Address) -> Vec<(String, Blame)> {
         let [Some(head), Some(base)] = [self.head, self.earlier].map(|it| it.config.provider_of(address))
         else {
             return Vec::new();
@@ -44,11 +44,9 @@ impl Revisions<'_, '_> {
                 written.entry(name).or_default()[side] = Some(argument);
             }
         }
-        let edits = |(name, arguments)| match self.of_setting(address, [&head, &base], arguments) {
-            Blame::ThisChange(edits) => Some((name, edits)),
-            _ => None,
-        };
-        written.into_iter().filter_map(edits).collect()
+        let judged =
+            written.into_iter().map(|(name, it)| (name, self.of_setting(address, [&head, &base], it)));
+        judged.filter(|(_, blame)| *blame != Blame::NotThisChange).collect()
     }
 
     fn of_setting(
@@ -61,8 +59,17 @@ impl Revisions<'_, '_> {
             evaluator.in_module(serving.module, &argument?.value)
         };
         let values = value(self.head, head, now).zip(value(self.earlier, base, then));
+        let text = |side, argument: Option<&Argument>| {
+            Some(unformatted(self.changes.config(side), argument?.value.span.as_ref()?))
+        };
+        // A setting that does not resolve, as most credentials, counts as the same only where it is written alike.
+        let is_written_alike = text(Side::Head, now) == text(Side::Base, then);
         match values {
-            Some((now, then)) if now.partial() == then.partial() => Blame::NotThisChange,
+            Some((now, then))
+                if now.partial() == then.partial() && (now.gap().is_none() || is_written_alike) =>
+            {
+                Blame::NotThisChange
+            }
             // Another block serves it now, and that block need not have changed.
             _ if head.name != base.name => {
                 let way =

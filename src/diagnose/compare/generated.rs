@@ -42,7 +42,7 @@ pub fn find(context: &Context) -> Vec<Finding> {
         context.workspace.transcripts().flat_map(|run| &run.diagnostics).filter(|error| error.is_error)
     {
         let Some((address, block)) = resource_of(config, error) else { continue };
-        let nulled = to_null(block, error);
+        let nulled = to_null(config, block, error);
         let dropped =
             if nulled.is_empty() { to_drop(context, config, &address, block, error) } else { Vec::new() };
         if !dropped.is_empty() || !nulled.is_empty() {
@@ -126,13 +126,13 @@ fn settings_in<'c>(block: &'c Block, path: &AttrPath) -> Vec<Setting<'c>> {
         })
     };
     let mut found: Vec<Setting> = block.body.arguments.iter().filter_map(argument).collect();
-    for inner in block.body.blocks.iter().filter(|inner| inner.dynamic.is_none()) {
+    for inner in &block.body.blocks {
         let path = path.child(&inner.name);
         let is_null = |argument: &Argument| argument.value.constant().is_some_and(|value| value.is_null());
         let is_blank = inner.body.blocks.is_empty() && inner.body.arguments.iter().all(is_null);
         found.extend(settings_in(inner, &path));
         let name_span = inner.header.as_ref();
-        found.extend(inner.span.clone().map(|span| Setting {
+        found.extend(inner.span.clone().filter(|_| inner.dynamic.is_none()).map(|span| Setting {
             path,
             name_span,
             span,
@@ -144,7 +144,20 @@ fn settings_in<'c>(block: &'c Block, path: &AttrPath) -> Vec<Setting<'c>> {
 }
 
 /// In `route = [{ ipv6_cidr_block = "", ... }]` every member must be there, so a refused `""` becomes null.
-fn to_null<'c>(block: &'c Block, error: &Diagnostic) -> Vec<(&'c Argument, Vec<Span>)> {
+fn to_null<'c>(
+    config: &Configuration,
+    block: &'c Block,
+    error: &Diagnostic,
+) -> Vec<(&'c Argument, Vec<Span>)> {
+    let line = |span: &Span| config.files[span.file].lines_of(&span.range).0;
+    // The error names no argument, so its line decides. While it generates, Terraform counts from the block's header.
+    let is_meant = |argument: &&Argument| {
+        let places = argument.span().zip(block.header.as_ref()).zip(error.excerpt.as_ref());
+        places.is_some_and(|((span, header), excerpt)| {
+            is_at(config, &span, error)
+                || (excerpt.code.is_empty() && line(header) + excerpt.line == line(&span))
+        })
+    };
     let empty_strings = |argument: &'c Argument| {
         let ExprKind::List(elements) = &argument.value.kind else { return None };
         let members = elements.iter().flat_map(|element| match &element.kind {
@@ -160,6 +173,7 @@ fn to_null<'c>(block: &'c Block, error: &Diagnostic) -> Vec<(&'c Argument, Vec<S
         .arguments
         .iter()
         .filter(|_| error.summary.starts_with("\"\" "))
+        .filter(is_meant)
         .filter_map(empty_strings)
         .collect()
 }
@@ -179,10 +193,9 @@ fn to_drop<'c>(
     // In `disk.0.size`, the block is named only on the way to its argument.
     let is_named = |setting: &Setting| {
         let name = setting.path.last_name();
+        let is_on_the_way = || text.contains(&format!("{name}.0."));
         words.contains(&name)
-            && (!setting.is_block
-                || setting.is_blank
-                || (is_conflict && !text.contains(&format!("{name}.0."))))
+            && (!setting.is_block || if is_on_the_way() { setting.is_blank } else { is_conflict })
     };
     let has_name = named.iter().any(is_named);
     named.retain(|it| if has_name { is_named(it) } else { !it.is_block && is_at(config, &it.span, error) });

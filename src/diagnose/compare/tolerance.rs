@@ -2,7 +2,7 @@
 
 use crate::compare::{Difference, DifferenceKind, differences, spelling};
 use crate::diagnose::Context;
-use crate::knowledge::FactKind;
+use crate::knowledge::{Fact, FactKind};
 use crate::model::{Address, AttrPath, Cause, Value};
 
 /// Whether a pack says that the provider takes the two sides for equal.
@@ -18,27 +18,31 @@ pub fn is_tolerated(context: &Context, address: &Address, difference: &Differenc
         };
         return differences(path, &real, &asked).iter().all(is_slight);
     }
-    let is_covered = || context.fact(address, FactKind::Tolerated, path).is_some();
+    let is_listed = || own_fact(context, address, path).is_some();
     let is_synonym = || {
         let quirk = context.quirk(address, path, |_| [*before, *after]);
         quirk.is_some_and(|(quirk, _)| quirk.cause == Cause::EquivalentValue)
     };
     match kind {
-        DifferenceKind::Reordered => is_covered(),
-        DifferenceKind::Changed => is_covered() && (spelling(before, after).is_some() || is_synonym()),
+        DifferenceKind::Reordered => is_listed(),
+        DifferenceKind::Changed => is_listed() && (spelling(before, after).is_some() || is_synonym()),
         DifferenceKind::Removed => may_be_left_out(context, address, path, before),
         _ => false,
     }
 }
 
-/// Each value inside `stored` needs a fact that names its very path. Without one, only a zero may be left out.
+/// A fact says nothing of what lies below its path: a list may be in any order, and its elements still matter.
+fn own_fact<'w>(context: &Context<'w>, address: &Address, path: &AttrPath) -> Option<&'w Fact> {
+    let fact = context.fact(address, FactKind::Tolerated, path)?;
+    fact.paths.iter().any(|listed| listed.split('.').eq(path.names())).then_some(fact)
+}
+
+/// Each value inside `stored` needs a fact of its own. Without one, only a zero may be left out.
 fn may_be_left_out(context: &Context, address: &Address, path: &AttrPath, stored: &Value) -> bool {
     let mut is_so = true;
     stored.for_each_leaf(&mut |inner, leaf| {
         let path = AttrPath([path.steps(), inner.steps()].concat());
-        let fact = context.fact(address, FactKind::Tolerated, &path);
-        let own = fact.filter(|fact| fact.paths.iter().any(|listed| listed.split('.').eq(path.names())));
-        is_so &= own.map_or(leaf.is_zero(), |fact| fact.admits(leaf));
+        is_so &= own_fact(context, address, &path).map_or(leaf.is_zero(), |fact| fact.admits(leaf));
     });
     is_so
 }
